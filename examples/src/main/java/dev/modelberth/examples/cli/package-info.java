@@ -1,0 +1,5 @@
+/** The command line: a thin host over the public API. */
+@NullMarked
+package dev.modelberth.examples.cli;
+
+import org.jspecify.annotations.NullMarked;
