@@ -1,0 +1,21 @@
+package dev.modelberth.store;
+
+import java.nio.ByteBuffer;
+
+/** One object on its way into an {@link ArtifactStore}. Used by one thread at a time. */
+public interface ObjectWriter extends AutoCloseable {
+  /** Appends all the remaining bytes. The caller may reuse the buffer when this returns. */
+  void write(ByteBuffer bytes);
+
+  /**
+   * Makes the whole object visible in one step.
+   *
+   * @param sha256 the hash of all that was written, in hex, by which a store can learn the outcome
+   *     of a request whose answer was lost
+   */
+  void finish(String sha256);
+
+  /** Drops the object unless it was finished. Never throws. */
+  @Override
+  void close();
+}
