@@ -1,0 +1,17 @@
+package dev.modelberth.pipeline;
+
+/**
+ * Removes the resources of one kind. It may be called more than once, on any host, and for a
+ * resource that was recorded but never created: one that is absent counts as removed.
+ */
+@FunctionalInterface
+public interface Reclaimer {
+  /** Returns when the resource is gone. If it throws, the resource is reported and tried again. */
+  void reclaim(Resource resource) throws Exception;
+
+  /**
+   * Frees what is costly in a {@link Lifetime#DEPLOYMENT} resource, and keeps its definition.
+   * Called when the submission is deactivated. By default it does nothing.
+   */
+  default void stop(Resource resource) throws Exception {}
+}
