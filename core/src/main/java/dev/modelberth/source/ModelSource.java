@@ -1,0 +1,67 @@
+package dev.modelberth.source;
+
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds a model by name. Implement it to read models from a registry of your own.
+ *
+ * <p>A source is thread-safe. Its snapshots can be read until it is closed.
+ */
+public interface ModelSource extends AutoCloseable {
+  /**
+   * Pins one version of a model. No weights are read.
+   *
+   * @param revision a branch, tag or commit, or null for the default branch
+   * @throws ModelNotFoundException if there is no such model or revision
+   * @throws ModelAccessException if the model is gated, or the credentials are refused
+   * @throws ModelReadException if the source can't be reached
+   */
+  ModelSnapshot resolve(String repository, @Nullable String revision);
+
+  /** Pins the newest version of a model. */
+  default ModelSnapshot resolve(String repository) {
+    return resolve(repository, null);
+  }
+
+  /**
+   * Whether the model exists and may be read, such as a ready {@code <repository>-W4A16}.
+   *
+   * @throws ModelReadException if the source can't be reached, which is not the same as "no"
+   */
+  default boolean exists(String repository) {
+    try {
+      resolve(repository).file("config.json");
+      return true;
+    } catch (ModelNotFoundException | ModelAccessException | InvalidModelException e) {
+      return false;
+    }
+  }
+
+  /** Releases connections. Does nothing by default. */
+  @Override
+  default void close() {}
+
+  /** Takes each name as the path of a folder. Files are hashed anew for each snapshot. */
+  static ModelSource folder() {
+    return new FolderSource(new FileHashes(null));
+  }
+
+  /**
+   * Takes each name as the path of a folder.
+   *
+   * @param cache where the hashes of files are remembered, by path, size and time of change
+   */
+  static ModelSource folder(Path cache) {
+    return new FolderSource(new FileHashes(cache));
+  }
+
+  /**
+   * Takes the name of an existing folder as that folder, and any other name to the Hub.
+   *
+   * @param cache where the hashes of local files are remembered
+   */
+  static ModelSource folderOrHub(Path cache) {
+    return folder(cache);
+  }
+}

@@ -1,0 +1,32 @@
+package dev.modelberth.source.internal;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.List;
+
+/** Mistral 7B, Nemo and Small, which llama.cpp runs as Llama. */
+final class Mistral implements Architecture {
+  @Override
+  public List<String> classNames() {
+    return List.of("MistralForCausalLM", "MistralForSequenceClassification");
+  }
+
+  @Override
+  public void defaults(ObjectNode defaults) {
+    defaults.put("num_key_value_heads", 8).put("max_position_embeddings", 131_072);
+  }
+
+  @Override
+  public void describe(ModelConfig config, Layout layout) {
+    new Decoder(config).describe(layout);
+  }
+
+  @Override
+  public void describe(ModelConfig config, GgufProfile gguf) {
+    gguf.decoder("llama", config).interleaveRope();
+    // llama.cpp has no sliding window here, so the two agree only on texts that fit in the window.
+    int window = config.count("sliding_window", 0);
+    if (window > 0 && window < config.contextLength()) {
+      gguf.count("context_length", window);
+    }
+  }
+}
