@@ -1,0 +1,74 @@
+package dev.modelberth.inference;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.modelberth.inference.internal.Json;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.DoubleConsumer;
+import java.util.function.IntConsumer;
+
+/** Reads {@link GenerationParams}, and goes on past a fault so that all are reported together. */
+final class GenerationParamsReader {
+  private static final int MAX_CHARACTERS = 64 * 1024;
+
+  private final GenerationParams.Builder builder = GenerationParams.builder();
+  private final List<String> faults = new ArrayList<>();
+
+  private GenerationParamsReader() {}
+
+  static GenerationParams read(String text) {
+    if (text.length() > MAX_CHARACTERS) {
+      throw new IllegalArgumentException("The generation parameters are over the limit of 64 KB.");
+    }
+    GenerationParamsReader reader = new GenerationParamsReader();
+    Json.readObject(PythonSyntax.toJson(text), "generation parameters")
+        .properties()
+        .forEach(entry -> reader.accept(entry.getKey(), entry.getValue()));
+    return reader.builder.build(reader.faults);
+  }
+
+  private void accept(String key, JsonNode value) {
+    if (value.isNull()) {
+      return;
+    }
+    switch (key) {
+      case "temperature" -> number(key, value, builder::temperature);
+      case "top_p" -> number(key, value, builder::topP);
+      case "min_p" -> number(key, value, builder::minP);
+      case "top_k" -> whole(key, value, builder::topK);
+      case "presence_penalty" -> number(key, value, builder::presencePenalty);
+      case "frequency_penalty" -> number(key, value, builder::frequencyPenalty);
+      case "stopping_words" -> words(key, value);
+      case "max_input_tokens" -> whole(key, value, builder::maxInputTokens);
+      case "best_of" -> whole(key, value, builder::bestOf);
+      case "max_output_tokens" -> whole(key, value, builder::maxOutputTokens);
+      default -> faults.add(key + " is not a generation parameter");
+    }
+  }
+
+  private void number(String key, JsonNode value, DoubleConsumer setter) {
+    if (value.isNumber()) {
+      setter.accept(value.doubleValue());
+    } else {
+      faults.add(key + " is " + value + " but must be a number");
+    }
+  }
+
+  private void whole(String key, JsonNode value, IntConsumer setter) {
+    if (value.canConvertToExactIntegral() && value.canConvertToInt()) {
+      setter.accept(value.intValue());
+    } else {
+      faults.add(key + " is " + value + " but must be a whole number");
+    }
+  }
+
+  private void words(String key, JsonNode value) {
+    List<String> words = new ArrayList<>();
+    value.forEach(word -> words.add(word.textValue()));
+    if (value.isArray() && !words.contains(null)) {
+      builder.stoppingWords(words);
+    } else {
+      faults.add(key + " is " + value + " but must be a list of strings");
+    }
+  }
+}
