@@ -1,0 +1,70 @@
+package dev.modelberth.arena;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.json.JsonReadFeature;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.Map;
+
+/** Reads votes from JSON objects, one after another or in an array. */
+final class JsonVotes {
+  private final Map<String, Column> columns = new HashMap<>();
+  private final Map<String, Ballots.Model> models = new HashMap<>();
+  private final Map<String, Winner> winners = new HashMap<>();
+  private final Map<Column, String> fields = new EnumMap<>(Column.class);
+
+  private JsonVotes() {}
+
+  static void read(InputStream in, long firstLine, Ballots ballots) throws IOException {
+    JsonFactory factory =
+        JsonFactory.builder()
+            .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS, JsonReadFeature.ALLOW_TRAILING_COMMA)
+            .build();
+    JsonVotes votes = new JsonVotes();
+    try (JsonParser json = factory.createParser(in)) {
+      try {
+        for (JsonToken token = json.nextToken(); token != null; token = json.nextToken()) {
+          ballots.line = firstLine - 1 + json.currentTokenLocation().getLineNr();
+          if (token == JsonToken.START_OBJECT) {
+            votes.count(json, ballots);
+          } else if (token.isScalarValue()) {
+            throw new IllegalArgumentException("A vote must be a JSON object.");
+          }
+        }
+      } catch (JsonProcessingException e) {
+        // An object that was cut short fails on a later line than the one at fault.
+        if (!json.getParsingContext().inObject()) {
+          ballots.line = firstLine - 1 + json.currentLocation().getLineNr();
+        }
+        throw new IllegalArgumentException("This is not JSON: " + e.getOriginalMessage(), e);
+      }
+    }
+  }
+
+  private void count(JsonParser json, Ballots ballots) throws IOException {
+    fields.clear();
+    for (String name = json.nextFieldName(); name != null; name = json.nextFieldName()) {
+      Column column = columns.computeIfAbsent(name, Column::named);
+      JsonToken value = json.nextToken();
+      if (column != Column.OTHER && value.isScalarValue() && value != JsonToken.VALUE_NULL) {
+        fields.put(column, json.getText());
+      }
+      json.skipChildren();
+    }
+    boolean sides = fields.containsKey(Column.LEFT) && fields.containsKey(Column.RIGHT);
+    ballots.count(
+        models.computeIfAbsent(field(sides ? Column.LEFT : Column.MODEL_A), Ballots.Model::new),
+        models.computeIfAbsent(field(sides ? Column.RIGHT : Column.MODEL_B), Ballots.Model::new),
+        ballots.gap(field(Column.LEFT_LENGTH), field(Column.RIGHT_LENGTH)),
+        winners.computeIfAbsent(field(Column.WINNER), Ballots::winner));
+  }
+
+  private String field(Column column) {
+    return fields.getOrDefault(column, "");
+  }
+}

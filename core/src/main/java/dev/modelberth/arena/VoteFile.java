@@ -1,0 +1,85 @@
+package dev.modelberth.arena;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.BufferedInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * The votes in a file.
+ *
+ * @param selfBattles the rows left out because one model was on both sides
+ * @param hasLengths whether the file gives the lengths of replies
+ */
+public record VoteFile(Tally tally, long selfBattles, boolean hasLengths) {
+  private static final int HEAD_BYTES = 1 << 16;
+
+  /**
+   * Reads CSV, JSON Lines or a JSON array as a stream, so the file may be of any size.
+   *
+   * <p>A vote has {@code left}, {@code right} and {@code winner} ({@code left}, {@code right} or
+   * {@code tie}), or Chatbot Arena's {@code model_a}, {@code model_b} and {@code winner} ({@code
+   * model_a}, {@code model_b}, {@code tie}, {@code tie (bothbad)} or {@code both_bad}). It may have
+   * {@code left_length} and {@code right_length}. Other fields are ignored. The encoding, the
+   * separator, letter case, blank rows, title lines and gzip make no difference.
+   *
+   * @throws VoteFileException if the file can't be read, holds no votes, or has one bad row
+   */
+  public static VoteFile read(Path file) {
+    Ballots ballots = new Ballots();
+    try (BufferedInputStream in = new BufferedInputStream(Utf8Stream.open(file), HEAD_BYTES)) {
+      read(in, ballots);
+    } catch (NoSuchFileException e) {
+      throw new VoteFileException(file + " does not exist.", e);
+    } catch (AccessDeniedException e) {
+      throw new VoteFileException(file + " can't be read: permission denied.", e);
+    } catch (IOException e) {
+      throw new VoteFileException(file + " can't be read: " + e.getMessage(), e);
+    } catch (IllegalArgumentException e) {
+      String where = ballots.line == 0 ? "" : ", line " + ballots.line;
+      throw new VoteFileException(file + where + ": " + e.getMessage(), e);
+    }
+    VoteFile votes = ballots.result();
+    if (votes.tally().battles() == 0) {
+      throw new VoteFileException(file + " holds no votes between two models.", null);
+    }
+    return votes;
+  }
+
+  /** Looks past any title lines for a header or for JSON, and reads on from there. */
+  private static void read(InputStream in, Ballots ballots) throws IOException {
+    in.mark(HEAD_BYTES);
+    // One character for each byte, so that offsets in the text are offsets in the stream.
+    String head = new String(in.readNBytes(HEAD_BYTES), ISO_8859_1);
+    in.reset();
+    if (head.startsWith("PAR1") || head.startsWith("PK\3\4")) {
+      throw new IllegalArgumentException("This is Parquet, a workbook or a zip. Save it as CSV.");
+    }
+    Pattern json = Pattern.compile("\\s*(\\{\\s*(\"|$)|\\[\\s*([{\\]]|$))");
+    Matcher lines = Pattern.compile("([^\r\n]*)(\r\n|\r|\n|\\z)").matcher(head);
+    for (long line = 1; lines.find(); line++) {
+      if (json.matcher(lines.group(1)).lookingAt()) {
+        in.skipNBytes(lines.start());
+        JsonVotes.read(in, line, ballots);
+        return;
+      }
+      Optional<CsvVotes> csv = CsvVotes.withHeader(lines.group(1));
+      if (csv.isPresent()) {
+        in.skipNBytes(lines.end());
+        csv.get().read(in, line + 1, ballots);
+        return;
+      }
+    }
+    if (!head.isBlank()) {
+      throw new IllegalArgumentException(
+          "No header names the columns left, right and winner, or model_a, model_b and winner.");
+    }
+  }
+}
