@@ -1,0 +1,197 @@
+package dev.modelberth.format;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.Arrays;
+import java.util.List;
+import java.util.OptionalInt;
+
+/**
+ * A tokenizer in Hugging Face's format.
+ *
+ * <p>Control tokens are found here, in trusted text alone; the native tokenizer knows them only by
+ * their {@link Aliases}. The text between them is split at its {@link Seams}, and each word goes to
+ * the native tokenizer the first time that it is seen.
+ */
+final class HuggingFaceTokenizer implements Tokenizer {
+  /** Stands for the word before, so that a word is encoded as it is in the middle of a text. */
+  private static final String SOME_WORD = "a";
+
+  private static final String SEAM_PROBE =
+      "It's 12 345 o'clock,  said\tshe. \n\n \"Why not ?\" - Él dijo 你好 мир ... a  . , b \nend ";
+
+  private final ControlTokens controls;
+  private final Aliases aliases;
+  private final NativeTokenizer engine;
+  private final Seams seams;
+  private final WordCache atStart;
+  private final WordCache afterControl;
+  private final WordCache afterWord;
+  private final int[] prefix;
+  private final int[] suffix;
+  private final OptionalInt endOfSequence;
+
+  HuggingFaceTokenizer(TokenizerFiles files) {
+    NativeTokenizer.requireLibrary();
+    JsonNode config = files.config();
+    controls = new ControlTokens(files);
+    Seams candidates = Seams.of(files.definition(), controls);
+    aliases = new Aliases(controls);
+    aliases.applyTo(files.definition());
+    engine = new NativeTokenizer(files.definition().toString());
+    try {
+      atStart = cacheAfter("", 1 << 10, engine);
+      afterControl = cacheAfter(aliases.any(), 1 << 12, engine);
+      afterWord = cacheAfter(SOME_WORD, 1 << 16, engine);
+      seams = hold(candidates) ? candidates : Seams.NONE;
+
+      int[] word = engine.encode(SOME_WORD, false);
+      int[] framed = engine.encode(SOME_WORD, true);
+      int start = 0;
+      while (start < framed.length && !Ids.holdsAt(framed, start, word)) {
+        start++;
+      }
+      prefix =
+          start == 0 && config.path("add_bos_token").asBoolean()
+              ? controlTokenId(TokenizerFiles.content(config.path("bos_token"))).stream().toArray()
+              : Arrays.copyOf(framed, start);
+      suffix =
+          Arrays.copyOfRange(framed, Math.min(start + word.length, framed.length), framed.length);
+      endOfSequence = controlTokenId(TokenizerFiles.content(config.path("eos_token")));
+    } catch (RuntimeException e) {
+      engine.close();
+      throw new InvalidTokenizerException("The tokenizer can't encode text: " + e.getMessage(), e);
+    }
+  }
+
+  private static WordCache cacheAfter(String context, int capacity, NativeTokenizer engine) {
+    int skipped = engine.encode(context, false).length;
+    return new WordCache(
+        capacity,
+        word -> {
+          int[] ids = engine.encode(context + word, false);
+          return Arrays.copyOfRange(ids, Math.min(skipped, ids.length), ids.length);
+        });
+  }
+
+  /** Catches a pre-tokenizer that looks across seams, which its definition doesn't show. */
+  private boolean hold(Seams candidates) {
+    Ids ids = new Ids(SEAM_PROBE.length());
+    encodeWords(SEAM_PROBE.toCharArray(), 0, SEAM_PROBE.length(), candidates, ids);
+    return candidates.after(SOME_WORD.charAt(0))
+        && Arrays.equals(ids.toArray(), engine.encode(SEAM_PROBE, false));
+  }
+
+  @Override
+  public int[] encode(List<Segment> segments) {
+    engine.requireOpen();
+    char[] text = join(segments);
+    Ids ids = new Ids(text.length / 3);
+    int encoded = 0;
+    int position = 0;
+    for (int i = 0; i < segments.size(); ) {
+      // Trusted neighbours are searched as one text.
+      int start = position;
+      while (i < segments.size()
+          && (segments.get(i).trusted() || segments.get(i).text().isEmpty())) {
+        position += segments.get(i++).text().length();
+      }
+      encoded = encodeThroughControls(text, encoded, start, position, ids);
+      if (i < segments.size()) {
+        position += segments.get(i++).text().length();
+      }
+    }
+    encodeWords(text, encoded, text.length, seams, ids);
+    return ids.toArray();
+  }
+
+  /**
+   * Encodes from {@code from} through the last control token between {@code start} and {@code end},
+   * and returns how far that is.
+   */
+  private int encodeThroughControls(char[] text, int from, int start, int end, Ids ids) {
+    int encoded = from;
+    int i = Math.max(start, from);
+    while (i < end) {
+      ControlTokens.Token token = controls.at(text, i, end);
+      if (token == null) {
+        i++;
+        continue;
+      }
+      int before = i;
+      while (token.stripsLeft() && before > encoded && isWhiteSpace(text[before - 1])) {
+        before--;
+      }
+      encodeWords(text, encoded, before, seams, ids);
+      ids.add(token.id());
+      i += token.text().length();
+      while (token.stripsRight() && i < text.length && isWhiteSpace(text[i])) {
+        i++;
+      }
+      encoded = i;
+    }
+    return encoded;
+  }
+
+  /** Encodes a range that opens the text or follows a control token. */
+  private void encodeWords(char[] text, int start, int end, Seams seams, Ids ids) {
+    WordCache cache = start == 0 ? atStart : afterControl;
+    int word = start;
+    for (int i = start + 1; i <= end; i++) {
+      if (i == end || (text[i] == ' ' && seams.after(text[i - 1]))) {
+        ids.addAll(cache.ids(text, word, i));
+        cache = afterWord;
+        word = i;
+      }
+    }
+  }
+
+  private static char[] join(List<Segment> segments) {
+    int length = 0;
+    for (Segment segment : segments) {
+      length = Math.addExact(length, segment.text().length());
+    }
+    char[] text = new char[length];
+    int position = 0;
+    for (Segment segment : segments) {
+      segment.text().getChars(0, segment.text().length(), text, position);
+      position += segment.text().length();
+    }
+    return text;
+  }
+
+  /** Unicode's White_Space, which is not what {@link Character#isWhitespace} tests. */
+  private static boolean isWhiteSpace(char c) {
+    return Character.isSpaceChar(c) || (c >= '\t' && c <= '\r') || c == 0x85;
+  }
+
+  @Override
+  public String decode(int... ids) {
+    return aliases.restore(engine.decode(ids));
+  }
+
+  @Override
+  public OptionalInt controlTokenId(String token) {
+    ControlTokens.Token control = controls.named(token);
+    return control == null ? OptionalInt.empty() : OptionalInt.of(control.id());
+  }
+
+  @Override
+  public int[] prefixIds() {
+    return prefix.clone();
+  }
+
+  @Override
+  public int[] suffixIds() {
+    return suffix.clone();
+  }
+
+  @Override
+  public OptionalInt endOfSequenceId() {
+    return endOfSequence;
+  }
+
+  @Override
+  public void close() {
+    engine.close();
+  }
+}

@@ -1,0 +1,216 @@
+package dev.modelberth.format;
+
+import dev.modelberth.format.Prompt.Kind;
+import dev.modelberth.format.Template.Placeholder;
+import java.util.List;
+import java.util.function.Function;
+
+/**
+ * Fits one conversation into one budget.
+ *
+ * <p>Tokens can merge across parts, so counts of parts only guide the search: what is returned was
+ * encoded whole. History is walked from its newest turn, and no further than the budget reaches.
+ */
+final class Truncation {
+  /** Few texts have more characters to a token. The result never depends on this guess. */
+  private static final long CHARACTERS_PER_TOKEN = 5;
+
+  /** More than a text can lose by merging with its neighbours, or by being made whole. */
+  private static final int SLACK = 16;
+
+  private final PromptFormatter formatter;
+  private final Tokenizer tokenizer;
+  private final int budget;
+  private final int[] prefix;
+  private final int[] suffix;
+  private final List<Turn> turns;
+  private final Draft whole;
+
+  Truncation(PromptFormatter formatter, Conversation chat, Tokenizer tokenizer, int budget) {
+    this.formatter = formatter;
+    this.tokenizer = tokenizer;
+    this.budget = budget;
+    prefix = tokenizer.prefixIds();
+    suffix = tokenizer.suffixIds();
+    turns = chat.turns();
+    whole = Draft.whole(formatter, chat);
+  }
+
+  Prompt fit() {
+    if (looksShort()) {
+      Prompt all = encode(whole);
+      if (fits(all)) {
+        return all;
+      }
+    }
+    Draft bare = whole.withMemory("").withPrompt("").withTurns(turns.size(), turns.size());
+    int fixed = count(bare);
+    if (fixed > budget) {
+      throw new BudgetTooSmallException(budget, fixed);
+    }
+    Draft kept = withMostTurns(bare.withMemory(memoryWithinHalf(bare)));
+    return kept.first() == 0 ? fitPrompt(kept) : fitOlderTurn(kept);
+  }
+
+  private boolean looksShort() {
+    long room = CHARACTERS_PER_TOKEN * budget - whole.memory().length() - whole.prompt().length();
+    for (int i = turns.size() - 1; i >= 0 && room >= 0; i--) {
+      room -= turns.get(i).message().length() + CHARACTERS_PER_TOKEN;
+    }
+    return room >= 0;
+  }
+
+  /** The head of the memory that, with its markers, takes half of what the cue leaves. */
+  private String memoryWithinHalf(Draft bare) {
+    if (whole.memory().isEmpty() || !formatter.shows(Placeholder.MEMORY)) {
+      return "";
+    }
+    int cue = prefix.length + count(bare, Kind.RESPONSE) + suffix.length;
+    int markers =
+        framed(tokenizer.encode(bare.segments(formatter.template(Kind.MEMORY), ""))).length
+            - prefix.length
+            - suffix.length;
+    int room = (budget - cue) / 2 - markers;
+    // A turn's template may show the memory too.
+    int newest = turns.size() - 1;
+    Draft frame =
+        newest >= 0 && formatter.template(turns.get(newest).role()).has(Placeholder.MEMORY)
+            ? bare.withTurns(newest, newest + 1).withFirstMessage("")
+            : bare;
+    int limit = Math.min(budget, count(frame) + room);
+    return Cut.KEEP_HEAD.longest(whole.memory(), head -> count(frame.withMemory(head)), limit);
+  }
+
+  /** Adds as many whole turns as fit, newest first, to a draft that has none. */
+  private Draft withMostTurns(Draft draft) {
+    int end = turns.size();
+    int first = end;
+    long estimate = count(draft);
+    while (first > 0 && !isOverBudget(first - 1)) {
+      Turn turn = turns.get(first - 1);
+      estimate +=
+          tokenizer.encode(draft.segments(formatter.template(turn.role()), turn.message())).length;
+      if (estimate > budget) {
+        break;
+      }
+      first--;
+    }
+    int estimated = first;
+    while (first > 0
+        && !isOverBudget(first - 1)
+        && count(draft.withTurns(first - 1, end)) <= budget) {
+      first--;
+    }
+    if (first == estimated) {
+      while (first < end && count(draft.withTurns(first, end)) > budget) {
+        first++;
+      }
+    }
+    return draft.withTurns(first, end);
+  }
+
+  /** All turns fit, so the example prompt gets what they leave. */
+  private Prompt fitPrompt(Draft kept) {
+    boolean hopeless =
+        (formatter.shows(Placeholder.MEMORY) && isOverBudget(whole.memory()))
+            || (formatter.shows(Placeholder.PROMPT) && isOverBudget(whole.prompt()));
+    if (!hopeless) {
+      Prompt all = encode(whole);
+      if (fits(all)) {
+        return all;
+      }
+    }
+    if (!formatter.shows(Placeholder.PROMPT)) {
+      return encode(kept);
+    }
+    Draft nearby = kept.withMemory("").withTurns(0, 0);
+    return encode(
+        kept.withPrompt(
+            longest(Cut.KEEP_HEAD, whole.prompt(), kept::withPrompt, nearby::withPrompt)));
+  }
+
+  /** Adds the tail of the newest turn that did not fit, where the mode allows that. */
+  private Prompt fitOlderTurn(Draft kept) {
+    if (formatter.truncateByMessage() && kept.first() < turns.size()) {
+      return encode(kept);
+    }
+    int older = kept.first() - 1;
+    Draft longer = kept.withTurns(older, turns.size());
+    Draft nearby = kept.withMemory("").withTurns(older, older + 1);
+    String tail =
+        longest(
+            Cut.KEEP_TAIL,
+            turns.get(older).message(),
+            longer::withFirstMessage,
+            nearby::withFirstMessage);
+    return encode(tail.isEmpty() ? kept : longer.withFirstMessage(tail));
+  }
+
+  /**
+   * The most of a value that fits. It is sought in a small draft that holds only what is {@code
+   * nearby}, and again in the {@code full} one if that turns out to count differently.
+   */
+  private String longest(
+      Cut cut, String value, Function<String, Draft> full, Function<String, Draft> nearby) {
+    String least = cut.atLeast(value, 1);
+    int rest = count(full.apply(least)) - count(nearby.apply(least));
+    String found = cut.longest(value, kept -> count(nearby.apply(kept)), budget - rest);
+    String more = cut.atLeast(value, found.length() + 1L);
+    boolean confirmed =
+        (found.isEmpty() || count(full.apply(found)) <= budget)
+            && (more.equals(found) || count(full.apply(more)) > budget);
+    return confirmed ? found : cut.longest(value, kept -> count(full.apply(kept)), budget);
+  }
+
+  private boolean isOverBudget(int turn) {
+    return formatter.template(turns.get(turn).role()).has(Placeholder.MESSAGE)
+        && isOverBudget(turns.get(turn).message());
+  }
+
+  /** Whether a long value alone is surely over budget, found without encoding all of it. */
+  private boolean isOverBudget(String value) {
+    long enough = (long) budget + SLACK;
+    for (long length = CHARACTERS_PER_TOKEN * enough; length < value.length(); length *= 2) {
+      if (tokenizer.encodePlain(Cut.KEEP_TAIL.atLeast(value, length)).length > enough) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private boolean fits(Prompt prompt) {
+    return prompt.tokenCount() <= budget;
+  }
+
+  private int count(Draft draft) {
+    return encode(draft).tokenCount();
+  }
+
+  private int count(Draft draft, Kind part) {
+    return tokenizer.encode(draft.segments(formatter.template(part), "")).length;
+  }
+
+  private Prompt encode(Draft draft) {
+    return new Prompt(draft, framed(tokenizer.encode(draft.segments())));
+  }
+
+  /** The ids with the model's prefix and suffix, once each, even if a template wrote them too. */
+  private int[] framed(int[] ids) {
+    if (prefix.length + suffix.length == 0) {
+      return ids;
+    }
+    int start = 0;
+    while (Ids.holdsAt(ids, start, prefix)) {
+      start += prefix.length;
+    }
+    int length = ids.length - start;
+    if (length >= suffix.length && Ids.holdsAt(ids, ids.length - suffix.length, suffix)) {
+      length -= suffix.length;
+    }
+    int[] framed = new int[prefix.length + length + suffix.length];
+    System.arraycopy(prefix, 0, framed, 0, prefix.length);
+    System.arraycopy(ids, start, framed, prefix.length, length);
+    System.arraycopy(suffix, 0, framed, prefix.length + length, suffix.length);
+    return framed;
+  }
+}

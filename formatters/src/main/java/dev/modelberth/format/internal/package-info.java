@@ -1,0 +1,5 @@
+/** Readers of users' files, shared with the other modules. Not part of the API. */
+@NullMarked
+package dev.modelberth.format.internal;
+
+import org.jspecify.annotations.NullMarked;
