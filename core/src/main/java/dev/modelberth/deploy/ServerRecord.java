@@ -1,0 +1,40 @@
+package dev.modelberth.deploy;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.modelberth.inference.Dialect;
+import dev.modelberth.inference.Endpoint;
+import java.util.List;
+
+/**
+ * What is noted about a llama-server before it may run.
+ *
+ * @param command its command line, less the port
+ */
+record ServerRecord(ProcessId process, int port, List<String> command, boolean classifier) {
+  static ServerRecord parse(String json, String what) {
+    JsonNode node = VersionedJson.parse(json, what);
+    return new ServerRecord(
+        new ProcessId(node.required("pid").asLong(), node.required("started").asText()),
+        node.required("port").asInt(),
+        node.required("command").valueStream().map(JsonNode::asText).toList(),
+        node.required("classifier").asBoolean());
+  }
+
+  String toJson() {
+    ObjectNode json =
+        VersionedJson.start()
+            .put("pid", process.pid())
+            .put("started", process.started())
+            .put("port", port)
+            .put("classifier", classifier);
+    command.forEach(json.putArray("command")::add);
+    return json.toPrettyString();
+  }
+
+  Endpoint endpoint(String model) {
+    return Endpoint.builder("http://" + LlamaCommand.HOST + ":" + port, model)
+        .dialect(Dialect.LLAMA_CPP)
+        .build();
+  }
+}
