@@ -2,7 +2,6 @@ package dev.modelberth.source.internal;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.modelberth.source.ModelSnapshot;
-import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Optional;
 
@@ -14,7 +13,7 @@ public final class ChatTemplate {
 
   public static Optional<String> of(ModelSnapshot snapshot) {
     if (snapshot.has(JINJA)) {
-      return Optional.of(new String(JsonFiles.read(snapshot, JINJA), StandardCharsets.UTF_8));
+      return Optional.of(JsonFiles.text(snapshot, JINJA));
     }
     for (String file : List.of("tokenizer_config.json", "chat_template.json")) {
       JsonNode template = JsonFiles.objectOrEmpty(snapshot, file).path("chat_template");

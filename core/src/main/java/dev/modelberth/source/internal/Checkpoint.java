@@ -95,7 +95,9 @@ public final class Checkpoint {
     if (config().tiesEmbeddings().orElse(false) && !tied()) {
       notes.add("config.json ties lm_head to the embedding, but they differ, so both are kept.");
     }
-    if (!config().isClassifier() && ChatTemplate.of(snapshot).isEmpty()) {
+    if (!ModelFiles.hasTokenizer(snapshot)) {
+      notes.add("The model has no tokenizer. Copy the base model's into it before it is served.");
+    } else if (!config().isClassifier() && ChatTemplate.of(snapshot).isEmpty()) {
       notes.add("The model has no chat template, so a server can take only formatted prompts.");
     }
     return List.copyOf(notes);

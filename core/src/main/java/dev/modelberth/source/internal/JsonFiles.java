@@ -2,6 +2,7 @@ package dev.modelberth.source.internal;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonLocation;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
@@ -10,6 +11,7 @@ import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.modelberth.format.internal.TextFiles;
 import dev.modelberth.source.InvalidModelException;
 import dev.modelberth.source.ModelSnapshot;
 import java.io.IOException;
@@ -19,7 +21,12 @@ import java.util.Arrays;
 public final class JsonFiles {
   private static final byte[] LFS_POINTER = "version https://git-lfs".getBytes(US_ASCII);
   private static final JsonMapper MAPPER =
-      JsonMapper.builder().enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS).build();
+      new JsonMapper(
+          JsonFactory.builder()
+              .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
+              // Every token of a vocabulary is a field name, and is seen once.
+              .disable(JsonFactory.Feature.CANONICALIZE_FIELD_NAMES)
+              .build());
 
   private JsonFiles() {}
 
@@ -57,6 +64,11 @@ public final class JsonFiles {
     byte[] bytes = snapshot.read(name);
     refuseLfsPointer(snapshot, name, bytes);
     return bytes;
+  }
+
+  /** A small text file, in any encoding that an editor saves. */
+  public static String text(ModelSnapshot snapshot, String name) {
+    return TextFiles.decode(read(snapshot, name), name + " in " + snapshot.repository());
   }
 
   static void refuseLfsPointer(ModelSnapshot snapshot, String name, byte[] start) {

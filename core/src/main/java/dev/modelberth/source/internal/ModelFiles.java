@@ -72,6 +72,10 @@ public final class ModelFiles {
     return COMPANIONS.stream().filter(snapshot::has).toList();
   }
 
+  static boolean hasTokenizer(ModelSnapshot snapshot) {
+    return hasAny(snapshot, "tokenizer\\.(json|model)|tekken\\.json|vocab\\.(json|txt)");
+  }
+
   /** Everything that a copy of the model needs: config, weights, index, companions and code. */
   public static List<String> all(ModelSnapshot snapshot) {
     List<String> names = new ArrayList<>();
