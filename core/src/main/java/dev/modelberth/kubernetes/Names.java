@@ -1,0 +1,57 @@
+package dev.modelberth.kubernetes;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.HexFormat;
+import java.util.Locale;
+import java.util.regex.Pattern;
+
+/** Turns the host's names into ones that Kubernetes takes. */
+final class Names {
+  static final int MAX_LENGTH = 63;
+
+  private static final Pattern NAMESPACE = Pattern.compile("[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?");
+  private static final Pattern LABEL_VALUE =
+      Pattern.compile("[A-Za-z0-9]([-\\w.]{0,61}[A-Za-z0-9])?");
+
+  private Names() {}
+
+  /** {@code acme-pony_v4} becomes {@code acme-pony-v4}. The length is the caller's to check. */
+  static String object(String name) {
+    String plain =
+        name.toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9]", "-").replaceAll("^-+|-+$", "");
+    if (plain.isEmpty()) {
+      throw new ClusterSetupException(
+          "'"
+              + name
+              + "' can't name a Kubernetes object: it needs a letter from a to z or a digit.");
+    }
+    // KServe, and the Services behind it, want a letter first.
+    return Character.isDigit(plain.charAt(0)) ? "m" + plain : plain;
+  }
+
+  /** The text itself where it is a valid label value, and otherwise its hash. */
+  static String labelValue(String text) {
+    return LABEL_VALUE.matcher(text).matches() ? text : hash(text);
+  }
+
+  static String checkNamespace(String namespace) {
+    if (!NAMESPACE.matcher(namespace).matches()) {
+      throw new ClusterSetupException(
+          "'%s' is not a namespace's name: use up to 63 lower-case letters, digits and hyphens."
+              .formatted(namespace));
+    }
+    return namespace;
+  }
+
+  static String hash(String text) {
+    try {
+      byte[] digest = MessageDigest.getInstance("SHA-256").digest(text.getBytes(UTF_8));
+      return HexFormat.of().formatHex(digest, 0, 12);
+    } catch (NoSuchAlgorithmException e) {
+      throw new AssertionError("Every JDK has SHA-256", e);
+    }
+  }
+}
