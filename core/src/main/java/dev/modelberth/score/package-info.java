@@ -1,0 +1,5 @@
+/** Judges replies: reward models, safety scorers and the family-friendly score. */
+@NullMarked
+package dev.modelberth.score;
+
+import org.jspecify.annotations.NullMarked;
