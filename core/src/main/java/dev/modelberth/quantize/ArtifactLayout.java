@@ -1,0 +1,29 @@
+package dev.modelberth.quantize;
+
+import dev.modelberth.source.ModelInfo;
+import dev.modelberth.source.internal.Feed;
+import dev.modelberth.source.internal.Tensor;
+import dev.modelberth.store.ArtifactFormat;
+import java.util.Comparator;
+import java.util.List;
+
+/**
+ * Every file of an artifact, and where each byte of it comes from.
+ *
+ * @param recipe with every choice made
+ * @param feeds where column factors are folded
+ * @param unquantized the matrices that the recipe would quantize, but the GPU count rules out
+ */
+record ArtifactLayout(
+    ModelInfo model,
+    Recipe recipe,
+    ArtifactFormat format,
+    List<OutputFile> files,
+    List<Feed> feeds,
+    List<String> unquantized,
+    List<String> warnings) {
+
+  /** Writing tensors in this order reads each source file once, from start to end. */
+  static final Comparator<Tensor> SOURCE_ORDER =
+      Comparator.comparing(Tensor::file).thenComparingLong(Tensor::offset);
+}

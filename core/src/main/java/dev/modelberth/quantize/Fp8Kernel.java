@@ -1,0 +1,40 @@
+package dev.modelberth.quantize;
+
+/** Encodes {@link Fp8}. */
+final class Fp8Kernel implements Kernel {
+  private final float[] row;
+
+  Fp8Kernel(int columns) {
+    row = new float[columns];
+  }
+
+  @Override
+  public void encode(Rows rows, byte[] out, byte[] scales) {
+    FloatFormat format = rows.format();
+    for (int r = 0; r < rows.count(); r++) {
+      format.get(rows.data(), r * row.length, row);
+      float largest = UnusableWeight.requireAtMost(largestMagnitude(), Float.MAX_VALUE);
+      float scale = format.storedScale(largest / Minifloats.E4M3_MAX);
+      format.put(scales, r, scale);
+      encodeRow(scale, out, r * row.length);
+    }
+  }
+
+  private float largestMagnitude() {
+    // As integers, magnitudes keep their order, and NaN is above them all.
+    int largest = 0;
+    for (float weight : row) {
+      largest = Math.max(largest, Float.floatToRawIntBits(weight) & Integer.MAX_VALUE);
+    }
+    return Float.intBitsToFloat(largest);
+  }
+
+  private void encodeRow(float scale, byte[] out, int start) {
+    for (int i = 0; i < row.length; i++) {
+      row[i] /= scale;
+    }
+    for (int i = 0; i < row.length; i++) {
+      out[start + i] = (byte) Minifloats.toE4m3(row[i]);
+    }
+  }
+}

@@ -1,0 +1,46 @@
+package dev.modelberth.quantize;
+
+import static dev.modelberth.quantize.Lanes.nearest;
+
+/** Q8_0: an F16 scale and 32 signed bytes. It gives the bytes that llama.cpp gives. */
+final class Q8Kernel extends TiledKernel {
+  static final int BLOCK_BYTES = 34;
+
+  /** Times a value, this is too small to move anything but an exact tie past the half. */
+  static final float TIE_BREAKER = 0x1.004p-24f;
+
+  private static final long SIGN_BITS = 0x8080_8080_8080_8080L;
+
+  private final float[] factors = tile.perLane();
+
+  Q8Kernel(int columns) {
+    super(columns);
+  }
+
+  @Override
+  int encodeTile(byte[] out, int start) {
+    tile.largestMagnitudes(factors);
+    writeScales(out, start);
+    for (float[] weights : tile.weights) {
+      roundTiesAwayFromZero(weights, factors, tile.lanes);
+    }
+    tile.storeBytes(128, SIGN_BITS, out, start + 2, BLOCK_BYTES);
+    return tile.lanes * BLOCK_BYTES;
+  }
+
+  private void writeScales(byte[] out, int start) {
+    for (int lane = 0; lane < tile.lanes; lane++) {
+      float scale = factors[lane] / 127;
+      putScale(out, start + lane * BLOCK_BYTES, scale);
+      factors[lane] = Lanes.reciprocal(scale);
+    }
+  }
+
+  private static void roundTiesAwayFromZero(float[] weights, float[] factors, int n) {
+    for (int i = 0; i < n; i++) {
+      float value = weights[i] * factors[i];
+      float even = nearest(value);
+      weights[i] = even + nearest(value - even + value * TIE_BREAKER);
+    }
+  }
+}

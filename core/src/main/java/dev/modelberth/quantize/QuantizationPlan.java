@@ -1,0 +1,159 @@
+package dev.modelberth.quantize;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.modelberth.source.ModelInfo;
+import dev.modelberth.source.ModelSnapshot;
+import dev.modelberth.store.ArtifactFormat;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * The artifact that a recipe will make of a model, worked out from headers alone. Immutable.
+ *
+ * <p>Another process gets the same plan from {@link #snapshot}'s repository and commit, {@link
+ * #recipe} and {@link #gpuCount}.
+ */
+public final class QuantizationPlan {
+  /** Part of every artifact's id. Raise it when, and only when, some input gets other bytes. */
+  static final int WRITER_VERSION = 1;
+
+  private static final int ID_HASH_BYTES = 10;
+
+  /** A file to be written, and its exact size in bytes. */
+  public record File(String name, long size) {}
+
+  private final ModelSnapshot snapshot;
+  private final ArtifactLayout layout;
+  private final int gpuCount;
+  private final List<String> warnings;
+
+  QuantizationPlan(
+      ModelSnapshot snapshot, ArtifactLayout layout, int gpuCount, List<String> notes) {
+    this.snapshot = snapshot;
+    this.layout = layout;
+    this.gpuCount = gpuCount;
+    List<String> all = new ArrayList<>(notes);
+    all.addAll(layout.warnings());
+    this.warnings = List.copyOf(all);
+  }
+
+  /**
+   * The artifact's address in any store: the recipe's name, and a hash of all that decides its
+   * bytes. For a folder, the first call reads the files whose hashes are not remembered.
+   */
+  public String artifactId() {
+    String origin = snapshot.commit().isPresent() ? snapshot.repository() : "";
+    String inputs =
+        String.join(
+            "\n",
+            String.valueOf(WRITER_VERSION),
+            origin,
+            snapshot.identity(),
+            recipe().toJson(),
+            String.join(",", layout.unquantized()));
+    try {
+      byte[] hash = MessageDigest.getInstance("SHA-256").digest(inputs.getBytes(UTF_8));
+      return recipe().name() + "-" + HexFormat.of().formatHex(hash, 0, ID_HASH_BYTES);
+    } catch (NoSuchAlgorithmException e) {
+      throw new AssertionError("Every JDK has SHA-256.", e);
+    }
+  }
+
+  /** What is read: the model, or the existing {@code -W4A16} repository that was preferred. */
+  public ModelSnapshot snapshot() {
+    return snapshot;
+  }
+
+  /** The recipe with its group size chosen, or {@code as-is} for an existing repository. */
+  public Recipe recipe() {
+    return layout.recipe();
+  }
+
+  /** The tensor-parallel size that the shapes were checked against. */
+  public int gpuCount() {
+    return gpuCount;
+  }
+
+  /** The format of the artifact. */
+  public ArtifactFormat format() {
+    return layout.format();
+  }
+
+  /** The architecture and parameter counts. */
+  public ModelInfo model() {
+    return layout.model();
+  }
+
+  /** Every file but the manifest. */
+  public List<File> files() {
+    return layout.files().stream().map(file -> new File(file.name(), file.size())).toList();
+  }
+
+  /** The size of all the files, in bytes. */
+  public long size() {
+    return layout.files().stream().mapToLong(OutputFile::size).sum();
+  }
+
+  /** How many bytes of the source go into them, which is the total that progress counts to. */
+  public long sourceBytes() {
+    return layout.files().stream().mapToLong(OutputFile::sourceBytes).sum();
+  }
+
+  /** What a user should hear before the work starts, as sentences. */
+  public List<String> warnings() {
+    return warnings;
+  }
+
+  ArtifactLayout layout() {
+    return layout;
+  }
+
+  /** What the manifest records. */
+  Map<String, String> facts() {
+    Map<String, String> facts = new HashMap<>();
+    facts.put("source", snapshot.repository());
+    facts.put(snapshot.commit().isPresent() ? "commit" : "content_hash", snapshot.identity());
+    facts.put("recipe", recipe().name());
+    recipe().groupSize().ifPresent(size -> facts.put("group_size", String.valueOf(size)));
+    if (recipe().scheme().hasGroups()) {
+      facts.put("rule", recipe().rule());
+      facts.put("signed_scale", String.valueOf(recipe().signedScale()));
+      facts.put("folding", String.valueOf(recipe().folding()));
+    }
+    facts.put("architecture", model().architecture());
+    facts.put("parameters", String.valueOf(model().parameters()));
+    facts.put("active_parameters", String.valueOf(model().activeParameters()));
+    facts.put("writer_version", String.valueOf(WRITER_VERSION));
+    return facts;
+  }
+
+  /**
+   * One of {@code count} runs of files with about equal work. Neighbours stay together, since they
+   * read the same source files, and each of those is fetched whole to check its hash.
+   */
+  List<OutputFile> share(int index, int count) {
+    double total = Math.max(1, sourceBytes());
+    List<OutputFile> share = new ArrayList<>();
+    long before = 0;
+    for (OutputFile file : layout.files()) {
+      double middle = before + file.sourceBytes() / 2.0;
+      if (Math.min(count - 1, (int) (middle / total * count)) == index) {
+        share.add(file);
+      }
+      before += file.sourceBytes();
+    }
+    return share;
+  }
+
+  @Override
+  public String toString() {
+    return "%s of %s: %d files, %d bytes"
+        .formatted(recipe(), snapshot.repository(), layout.files().size(), size());
+  }
+}
