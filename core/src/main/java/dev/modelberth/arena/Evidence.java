@@ -1,5 +1,7 @@
 package dev.modelberth.arena;
 
+import java.util.Collection;
+
 /**
  * The evidence that a model is weaker than a bar, as a test that may be checked after every battle.
  *
@@ -14,6 +16,14 @@ package dev.modelberth.arena;
 public record Evidence(double cautious, double steady, double bold) {
   /** Before any battle. */
   public static final Evidence NONE = new Evidence(0, 0, 0);
+
+  /** The usual bar: the median rating of the models in play, or 1000 if none is rated. */
+  public static double bar(Collection<Rating> inPlay) {
+    double[] sorted = inPlay.stream().mapToDouble(Rating::rating).sorted().toArray();
+    return sorted.length == 0
+        ? Elo.CENTER
+        : (sorted[(sorted.length - 1) / 2] + sorted[sorted.length / 2]) / 2;
+  }
 
   /**
    * The score that a model at the bar would expect against an opponent. An opponent counts as below
