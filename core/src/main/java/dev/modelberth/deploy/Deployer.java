@@ -21,6 +21,11 @@ public interface Deployer extends AutoCloseable {
     return true;
   }
 
+  /** Whether its deployments are to be {@link #stop stopped} when the host that made them ends. */
+  default boolean endsWithHost() {
+    return false;
+  }
+
   /** What the hardware chosen for this model asks of its weights; empty for nothing special. */
   default Optional<WeightNeeds> needs(ModelInfo model) {
     return Optional.empty();

@@ -51,6 +51,11 @@ public final class LlamaCpp implements Deployer {
   }
 
   @Override
+  public boolean endsWithHost() {
+    return !options.detached();
+  }
+
+  @Override
   public DeploymentPlan plan(DeploymentRequest request) {
     return DeploymentPlan.of(List.of(new LlamaCommand(options, request).describe()), List.of());
   }
