@@ -4,6 +4,7 @@ import java.math.BigDecimal;
 import java.math.MathContext;
 import java.time.Duration;
 import java.util.Locale;
+import java.util.OptionalDouble;
 
 /** Figures as people read them. NaN, which stands for no value inside this package, is a dash. */
 final class Units {
@@ -18,6 +19,14 @@ final class Units {
 
   static Duration duration(double seconds) {
     return Duration.ofNanos(Math.round(seconds * 1e9));
+  }
+
+  static String time(Duration duration) {
+    return time(seconds(duration));
+  }
+
+  static String time(OptionalDouble seconds) {
+    return time(seconds.orElse(Double.NaN));
   }
 
   static String time(double seconds) {

@@ -56,8 +56,8 @@ public record Verdict(Outcome outcome, String reason) {
 
   /** Passes if the time is no longer than the maximum. */
   public static Verdict atMost(Duration value, Duration maximum) {
-    String time = Units.time(Units.seconds(value));
-    String limit = Units.time(Units.seconds(maximum));
+    String time = Units.time(value);
+    String limit = Units.time(maximum);
     return value.compareTo(maximum) <= 0
         ? pass(time + " is at most " + limit + ".")
         : fail(time + " is above the maximum of " + limit + ".");

@@ -10,7 +10,7 @@ import javax.net.SocketFactory;
  * Sockets that are backed by channels, which an interrupt wakes from a read, and have Nagle's
  * algorithm off, which otherwise holds back the end of a body over 8 KB for about 40 ms.
  */
-final class ChannelSockets extends SocketFactory {
+public class ChannelSockets extends SocketFactory {
   @Override
   public Socket createSocket() throws IOException {
     Socket socket = SocketChannel.open().socket();

@@ -39,7 +39,7 @@ import org.jspecify.annotations.Nullable;
  * Every failure is an {@link InferenceException}. Thread-safe.
  */
 public final class Transport implements AutoCloseable {
-  public static final long MAX_REPLY_BYTES = 16 << 20;
+  public static final int MAX_REPLY_BYTES = 16 << 20;
   private static final MediaType JSON = MediaType.get("application/json");
   private static final Duration LONGEST_TIMEOUT = Duration.ofDays(365);
 

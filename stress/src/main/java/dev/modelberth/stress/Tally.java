@@ -1,0 +1,143 @@
+package dev.modelberth.stress;
+
+import dev.modelberth.inference.internal.Reply;
+import java.time.Duration;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * The measured phase: keeps every time, and sums of the rest. Read it once its threads are gone.
+ */
+final class Tally implements Phase {
+  private static final Metric[] METRICS = Metric.values();
+
+  final Timeline timeline = new Timeline();
+  long requests;
+  long successes;
+  long good;
+
+  /** Successes whose tokens the server did not count. */
+  long uncounted;
+
+  long outputTokens;
+
+  /** The input tokens of those replies that said how many were cached. */
+  long cacheableTokens;
+
+  long cachedTokens;
+  double secondsInFlight;
+  double secondsDelayed;
+
+  private final int maxRequests;
+  private final long maxNanos;
+  private final Map<Metric, Double> goodLimits;
+  private final TimeLog[] times = {new TimeLog(), new TimeLog(), new TimeLog()};
+  private final Map<Failure.Cause, Failure> failures = new EnumMap<>(Failure.Cause.class);
+  private boolean begun;
+  private long beganAt;
+  private long lastEnd;
+  private long fullLoadNanos = Long.MAX_VALUE;
+  private double successesAtFullLoad;
+
+  Tally(Settings settings) {
+    maxRequests = settings.maxRequests();
+    maxNanos = settings.duration == null ? Long.MAX_VALUE : settings.duration.toNanos();
+    goodLimits = settings.goodLimits();
+  }
+
+  @Override
+  public synchronized void begin(long at) {
+    begun = true;
+    beganAt = at;
+  }
+
+  @Override
+  public boolean admits(long index, long nanos) {
+    return index < maxRequests && nanos < maxNanos;
+  }
+
+  @Override
+  public synchronized void record(Sample sample) {
+    requests++;
+    lastEnd = Math.max(lastEnd, sample.endAt() - beganAt);
+    secondsInFlight += (sample.endAt() - sample.sentAt()) / 1e9;
+    secondsDelayed += sample.delay() / 1e9;
+    Failure failure = sample.failure();
+    timeline.add(
+        (sample.startAt() - beganAt) / 1e9,
+        failure == null ? sample.seconds(Metric.LATENCY) : Double.NaN);
+    if (failure == null) {
+      recordSuccess(sample);
+    } else {
+      failures.merge(
+          failure.cause(),
+          failure,
+          (first, unused) -> new Failure(first.cause(), first.count() + 1, first.example()));
+    }
+  }
+
+  @Override
+  public synchronized void drain(long at) {
+    fullLoadNanos = Math.min(fullLoadNanos, at - beganAt);
+  }
+
+  @Override
+  public synchronized Progress progress() {
+    if (maxNanos == Long.MAX_VALUE) {
+      return new Progress("stress", requests, maxRequests, "requests");
+    }
+    long total = Duration.ofNanos(maxNanos).plusSeconds(1).minusNanos(1).toSeconds();
+    long nanos = begun ? System.nanoTime() - beganAt : 0;
+    return new Progress(
+        "stress", nanos >= maxNanos ? total : nanos / 1_000_000_000, total, "seconds");
+  }
+
+  /** From the first request to the last reply, or to the end of a duration that was sat out. */
+  double seconds(boolean completed) {
+    boolean satOut = completed && maxNanos != Long.MAX_VALUE && requests < maxRequests;
+    return Math.max(lastEnd, satOut ? maxNanos : 0) / 1e9;
+  }
+
+  /** NaN unless a fixed concurrency ran to its end. */
+  double steadyThroughput() {
+    return fullLoadNanos == Long.MAX_VALUE ? Double.NaN : successesAtFullLoad * 1e9 / fullLoadNanos;
+  }
+
+  double[] drainSorted(Metric metric) {
+    return times[List.of(METRICS).indexOf(metric)].drainSorted();
+  }
+
+  /** The commonest first. */
+  List<Failure> failures() {
+    return failures.values().stream().sorted((a, b) -> Long.compare(b.count(), a.count())).toList();
+  }
+
+  private void recordSuccess(Sample sample) {
+    successes++;
+    boolean isGood = true;
+    for (int i = 0; i < METRICS.length; i++) {
+      double seconds = sample.seconds(METRICS[i]);
+      times[i].add(seconds);
+      Double limit = goodLimits.get(METRICS[i]);
+      // A reply of one token has no time per token to miss. One of none never showed a first.
+      isGood &=
+          limit == null || seconds <= limit || (Double.isNaN(seconds) && METRICS[i] == Metric.TPOT);
+    }
+    good += isGood ? 1 : 0;
+
+    // A request that outlasts the full load counts for the share of its time that fell within it.
+    double within =
+        (double) (fullLoadNanos - Math.max(0, sample.sentAt() - beganAt))
+            / Math.max(1, sample.endAt() - sample.sentAt());
+    successesAtFullLoad += Math.max(0, Math.min(1, within));
+
+    Reply reply = sample.reply();
+    uncounted += reply.outputTokens() < 0 ? 1 : 0;
+    outputTokens += Math.max(0, reply.outputTokens());
+    if (reply.cachedTokens() >= 0 && reply.inputTokens() > 0) {
+      cacheableTokens += reply.inputTokens();
+      cachedTokens += reply.cachedTokens();
+    }
+  }
+}

@@ -1,0 +1,76 @@
+package dev.modelberth.stress;
+
+import java.util.Arrays;
+
+/** Warms a server up: for a number of requests, or until its latency settles. */
+final class WarmUpPhase implements Phase {
+  /** Cold requests come in among warm ones, as each replica and batch shape is first used. */
+  private static final int WINDOW = 5;
+
+  private static final double TOLERANCE = 1.5;
+
+  /** Jitter this small says nothing, however fast the server is. */
+  private static final double NOISE_SECONDS = 0.005;
+
+  private final int limit;
+  private final boolean untilSettled;
+  private final double[] latest;
+  private final TimeLog latencies = new TimeLog();
+  private int requests;
+  private int failed;
+  private int successesInARow;
+  private int failuresInARow;
+  private boolean stopped;
+
+  WarmUpPhase(Settings settings) {
+    limit = settings.warmUp;
+    untilSettled = settings.warmUpUntilSettled;
+    // Requests that start together are equally cold, and must not pass for settled.
+    Load load = settings.load();
+    latest = new double[WINDOW + (load.isClosed() ? (int) load.level() - 1 : 0)];
+  }
+
+  @Override
+  public synchronized boolean admits(long index, long nanos) {
+    return index < limit && !stopped;
+  }
+
+  @Override
+  public synchronized void record(Sample sample) {
+    requests++;
+    if (sample.failure() == null) {
+      failuresInARow = 0;
+      latencies.add(sample.seconds(Metric.LATENCY));
+      latest[successesInARow++ % latest.length] = sample.seconds(Metric.LATENCY);
+    } else {
+      failed++;
+      failuresInARow++;
+      successesInARow = 0;
+    }
+    // A server that only fails has settled too, in its way.
+    stopped |= untilSettled && (failuresInARow >= latest.length || isSettled());
+  }
+
+  @Override
+  public synchronized Progress progress() {
+    return new Progress("warm-up", requests, limit, "requests");
+  }
+
+  synchronized WarmUp result() {
+    boolean settled = isSettled() || (stopped && failed == 0);
+    return new WarmUp(
+        requests,
+        failed,
+        Latencies.ofSorted(latencies.drainSorted(), Latencies.USUAL_CONFIDENCE),
+        settled);
+  }
+
+  private boolean isSettled() {
+    if (successesInARow < latest.length) {
+      return false;
+    }
+    double[] sorted = latest.clone();
+    Arrays.sort(sorted);
+    return sorted[sorted.length - 1] <= TOLERANCE * sorted[(sorted.length - 1) / 2] + NOISE_SECONDS;
+  }
+}
