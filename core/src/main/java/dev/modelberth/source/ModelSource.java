@@ -31,8 +31,8 @@ public interface ModelSource extends AutoCloseable {
    */
   default boolean exists(String repository) {
     try {
-      resolve(repository).file("config.json");
-      return true;
+      // A gated repository lists its files to anyone, so one of them must be read.
+      return resolve(repository).read("config.json").length > 0;
     } catch (ModelNotFoundException | ModelAccessException | InvalidModelException e) {
       return false;
     }
@@ -41,6 +41,11 @@ public interface ModelSource extends AutoCloseable {
   /** Releases connections. Does nothing by default. */
   @Override
   default void close() {}
+
+  /** The Hub, as HF_ENDPOINT and HF_TOKEN set it up. {@link HubSource#builder} has more options. */
+  static ModelSource hub() {
+    return HubSource.builder().environment(System.getenv()).build();
+  }
 
   /** Takes each name as the path of a folder. Files are hashed anew for each snapshot. */
   static ModelSource folder() {
@@ -62,6 +67,6 @@ public interface ModelSource extends AutoCloseable {
    * @param cache where the hashes of local files are remembered
    */
   static ModelSource folderOrHub(Path cache) {
-    return folder(cache);
+    return new FolderOrHub(folder(cache), ModelSource::hub);
   }
 }

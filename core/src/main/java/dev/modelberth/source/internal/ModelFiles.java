@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Picks the files that make up a model, whatever its architecture. */
 public final class ModelFiles {
@@ -72,6 +73,13 @@ public final class ModelFiles {
     return COMPANIONS.stream().filter(snapshot::has).toList();
   }
 
+  /** The names to ask for where a repository can't be listed. The index names the rest. */
+  public static List<String> usualNames() {
+    return Stream.of(List.of(CONFIG, SINGLE, INDEX), COMPANIONS, FOREIGN)
+        .flatMap(Collection::stream)
+        .toList();
+  }
+
   static boolean hasTokenizer(ModelSnapshot snapshot) {
     return hasAny(snapshot, "tokenizer\\.(json|model)|tekken\\.json|vocab\\.(json|txt)");
   }
@@ -94,7 +102,7 @@ public final class ModelFiles {
   }
 
   /** The file of each tensor, as the index has it. Empty where there is a single file. */
-  static Map<String, String> index(ModelSnapshot snapshot) {
+  public static Map<String, String> index(ModelSnapshot snapshot) {
     Map<String, String> files = new LinkedHashMap<>();
     if (snapshot.has(SINGLE)) {
       return files;
