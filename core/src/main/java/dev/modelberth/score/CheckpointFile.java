@@ -18,9 +18,9 @@ record CheckpointFile(Path file) implements Checkpoints {
         return List.of();
       }
       String text = new String(Files.readAllBytes(file), UTF_8);
-      // A torn line starts like one of ours. Anything else is some other file, not to be written to.
-      boolean ours = text.isEmpty() || text.startsWith("{");
-      return (ours ? text.substring(0, text.lastIndexOf('\n') + 1) : text).lines().toList();
+      int end = text.lastIndexOf('\n') + 1;
+      // A file of one unfinished line may be someone else's. The check then refuses it.
+      return (end == 0 ? text : text.substring(0, end)).lines().toList();
     } catch (IOException e) {
       throw new UncheckedIOException("Could not read the checkpoints in " + file + ": " + e, e);
     }

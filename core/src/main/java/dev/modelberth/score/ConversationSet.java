@@ -98,19 +98,20 @@ public final class ConversationSet {
 
   private static ConversationSet parse(String text, String name) {
     List<Conversation> conversations = new ArrayList<>();
-    int line = 1;
+    int line = 0; // Where the value being read starts, or 0 between values.
     try (JsonParser parser = StoredJson.MAPPER.createParser(TITLE.matcher(text).replaceFirst(""))) {
       parser.enable(JsonParser.Feature.STRICT_DUPLICATE_DETECTION);
       for (JsonToken token = parser.nextToken(); token != null; token = parser.nextToken()) {
-        line = parser.currentTokenLocation().getLineNr();
         if (token != JsonToken.START_ARRAY && token != JsonToken.END_ARRAY) {
+          line = parser.currentTokenLocation().getLineNr();
           JsonNode value = parser.readValueAsTree();
           conversations.add(Conversation.parse(String.valueOf(value)));
-          line = parser.currentLocation().getLineNr() + 1;
+          line = 0;
         }
       }
     } catch (JsonProcessingException e) {
-      throw malformed(name, line, "It is not JSON: " + e.getOriginalMessage(), e);
+      int where = line > 0 || e.getLocation() == null ? line : e.getLocation().getLineNr();
+      throw malformed(name, where, "It is not JSON: " + e.getOriginalMessage(), e);
     } catch (IOException | IllegalArgumentException e) {
       throw malformed(name, line, String.valueOf(e.getMessage()), e);
     }
