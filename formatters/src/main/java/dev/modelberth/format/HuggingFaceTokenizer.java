@@ -1,9 +1,10 @@
 package dev.modelberth.format;
 
-import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.Arrays;
 import java.util.List;
 import java.util.OptionalInt;
+import java.util.stream.Stream;
 
 /**
  * A tokenizer in Hugging Face's format.
@@ -13,11 +14,8 @@ import java.util.OptionalInt;
  * the native tokenizer the first time that it is seen.
  */
 final class HuggingFaceTokenizer implements Tokenizer {
-  /** Stands for the word before, so that a word is encoded as it is in the middle of a text. */
-  private static final String SOME_WORD = "a";
-
   private static final String SEAM_PROBE =
-      "It's 12 345 o'clock,  said\tshe. \n\n \"Why not ?\" - Él dijo 你好 мир ... a  . , b \nend ";
+      "It's 12 345 o'clock,  said\tshe. \n\n \"Why not ?\"\nThe end\nof - Él dijo 你好。\nмир . , b \n";
 
   private final ControlTokens controls;
   private final Aliases aliases;
@@ -26,49 +24,43 @@ final class HuggingFaceTokenizer implements Tokenizer {
   private final WordCache atStart;
   private final WordCache afterControl;
   private final WordCache afterWord;
-  private final int[] prefix;
-  private final int[] suffix;
+  private final WordCache afterLineEnd;
+  private final Frame frame;
   private final OptionalInt endOfSequence;
 
   HuggingFaceTokenizer(TokenizerFiles files) {
     NativeTokenizer.requireLibrary();
-    JsonNode config = files.config();
+    ObjectNode definition = files.definition();
     controls = new ControlTokens(files);
-    Seams candidates = Seams.of(files.definition(), controls);
+    frame = Frame.of(files, controls);
+    endOfSequence = controlTokenId(TokenizerFiles.content(files.config().path("eos_token")));
+    Seams possible = Seams.of(definition, controls);
     aliases = new Aliases(controls);
-    aliases.applyTo(files.definition());
-    engine = new NativeTokenizer(files.definition().toString());
+    aliases.applyTo(definition);
+    engine = new NativeTokenizer(definition.putNull("post_processor").toString());
     try {
       atStart = cacheAfter("", 1 << 10, engine);
       afterControl = cacheAfter(aliases.any(), 1 << 12, engine);
-      afterWord = cacheAfter(SOME_WORD, 1 << 16, engine);
-      seams = hold(candidates) ? candidates : Seams.NONE;
-
-      int[] word = engine.encode(SOME_WORD, false);
-      int[] framed = engine.encode(SOME_WORD, true);
-      int start = 0;
-      while (start < framed.length && !Ids.holdsAt(framed, start, word)) {
-        start++;
-      }
-      prefix =
-          start == 0 && config.path("add_bos_token").asBoolean()
-              ? controlTokenId(TokenizerFiles.content(config.path("bos_token"))).stream().toArray()
-              : Arrays.copyOf(framed, start);
-      suffix =
-          Arrays.copyOfRange(framed, Math.min(start + word.length, framed.length), framed.length);
-      endOfSequence = controlTokenId(TokenizerFiles.content(config.path("eos_token")));
+      afterWord = cacheAfter("a", 1 << 16, engine);
+      afterLineEnd = cacheAfter("a\n", 1 << 12, engine);
+      seams =
+          Stream.of(possible, possible.withoutLineEnds())
+              .filter(this::hold)
+              .findFirst()
+              .orElse(Seams.NONE);
     } catch (RuntimeException e) {
       engine.close();
-      throw new InvalidTokenizerException("The tokenizer can't encode text: " + e.getMessage(), e);
+      throw files.invalid("the tokenizer can't encode plain text: " + e.getMessage());
     }
   }
 
-  private static WordCache cacheAfter(String context, int capacity, NativeTokenizer engine) {
-    int skipped = engine.encode(context, false).length;
+  /** A word's ids can depend on the kind of thing before it, so it is encoded behind a sample. */
+  private static WordCache cacheAfter(String sample, int capacity, NativeTokenizer engine) {
+    int skipped = engine.encode(sample).length;
     return new WordCache(
         capacity,
         word -> {
-          int[] ids = engine.encode(context + word, false);
+          int[] ids = engine.encode(sample + word);
           return Arrays.copyOfRange(ids, Math.min(skipped, ids.length), ids.length);
         });
   }
@@ -77,8 +69,7 @@ final class HuggingFaceTokenizer implements Tokenizer {
   private boolean hold(Seams candidates) {
     Ids ids = new Ids(SEAM_PROBE.length());
     encodeWords(SEAM_PROBE.toCharArray(), 0, SEAM_PROBE.length(), candidates, ids);
-    return candidates.after(SOME_WORD.charAt(0))
-        && Arrays.equals(ids.toArray(), engine.encode(SEAM_PROBE, false));
+    return candidates.beforeSpace('a') && Arrays.equals(ids.toArray(), engine.encode(SEAM_PROBE));
   }
 
   @Override
@@ -136,12 +127,19 @@ final class HuggingFaceTokenizer implements Tokenizer {
   private void encodeWords(char[] text, int start, int end, Seams seams, Ids ids) {
     WordCache cache = start == 0 ? atStart : afterControl;
     int word = start;
-    for (int i = start + 1; i <= end; i++) {
-      if (i == end || (text[i] == ' ' && seams.after(text[i - 1]))) {
+    for (int i = start + 1; i < end; i++) {
+      if (text[i] == ' ' && seams.beforeSpace(text[i - 1])) {
         ids.addAll(cache.ids(text, word, i));
         cache = afterWord;
         word = i;
+      } else if (text[i] == '\n' && i + 1 < end && seams.afterLineEnd(text[i - 1], text[i + 1])) {
+        ids.addAll(cache.ids(text, word, i + 1));
+        cache = afterLineEnd;
+        word = i + 1;
       }
+    }
+    if (word < end) {
+      ids.addAll(cache.ids(text, word, end));
     }
   }
 
@@ -177,12 +175,12 @@ final class HuggingFaceTokenizer implements Tokenizer {
 
   @Override
   public int[] prefixIds() {
-    return prefix.clone();
+    return frame.prefix().stream().mapToInt(Integer::intValue).toArray();
   }
 
   @Override
   public int[] suffixIds() {
-    return suffix.clone();
+    return frame.suffix().stream().mapToInt(Integer::intValue).toArray();
   }
 
   @Override

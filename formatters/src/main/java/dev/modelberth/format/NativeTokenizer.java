@@ -54,12 +54,11 @@ final class NativeTokenizer implements AutoCloseable {
     }
   }
 
-  /** The ids of the text, and if {@code framed} those that the model wants around it. */
-  int[] encode(String text, boolean framed) {
+  int[] encode(String text) {
     long[] ids =
         call(
             tokenizer -> {
-              long encoding = TokenizersLibrary.LIB.encode(tokenizer, wellFormed(text), framed);
+              long encoding = TokenizersLibrary.LIB.encode(tokenizer, wellFormed(text), false);
               try {
                 return TokenizersLibrary.LIB.getTokenIds(encoding);
               } finally {

@@ -65,11 +65,8 @@ final class Truncation {
     if (whole.memory().isEmpty() || !formatter.shows(Placeholder.MEMORY)) {
       return "";
     }
-    int cue = prefix.length + count(bare, Kind.RESPONSE) + suffix.length;
-    int markers =
-        framed(tokenizer.encode(bare.segments(formatter.template(Kind.MEMORY), ""))).length
-            - prefix.length
-            - suffix.length;
+    int cue = framed(encode(bare, Kind.RESPONSE)).length;
+    int markers = framed(encode(bare, Kind.MEMORY)).length - prefix.length - suffix.length;
     int room = (budget - cue) / 2 - markers;
     // A turn's template may show the memory too.
     int newest = turns.size() - 1;
@@ -186,8 +183,8 @@ final class Truncation {
     return encode(draft).tokenCount();
   }
 
-  private int count(Draft draft, Kind part) {
-    return tokenizer.encode(draft.segments(formatter.template(part), "")).length;
+  private int[] encode(Draft draft, Kind part) {
+    return tokenizer.encode(draft.segments(formatter.template(part), ""));
   }
 
   private Prompt encode(Draft draft) {

@@ -16,7 +16,7 @@ final class WordCache {
   private static final int LONGEST_LINE = 1024;
 
   private final @Nullable Entry[] words;
-  private final @Nullable Entry[] lines = new Entry[512];
+  private final @Nullable Entry[] lines = new Entry[1024];
   private final Function<String, int[]> encoder;
 
   /** The capacity is a power of two. */

@@ -1,0 +1,88 @@
+package dev.modelberth.format.internal;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.nio.charset.Charset;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class TextFilesTest {
+  private static final String TEXT = "café\r\n你好 😀";
+
+  @TempDir Path folder;
+
+  private Path file(String text, String encoding) throws IOException {
+    return Files.writeString(folder.resolve("saved.txt"), text, Charset.forName(encoding));
+  }
+
+  private static List<String> stream(Path file) throws IOException {
+    try (BufferedReader reader = TextFiles.open(file, 100)) {
+      return reader.lines().toList();
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "UTF-8, 0",
+    "UTF-8, 1",
+    "UTF-8, 2",
+    "UTF-16LE, 0",
+    "UTF-16LE, 1",
+    "UTF-16BE, 0",
+    "UTF-16BE, 1",
+    "UTF-32LE, 1",
+    "UTF-32BE, 1"
+  })
+  void readsUnicodeWithAnyNumberOfMarks(String encoding, int marks) throws IOException {
+    Path file = file("\uFEFF".repeat(marks) + TEXT, encoding);
+
+    assertThat(TextFiles.read(file, 100)).isEqualTo(TEXT);
+    assertThat(stream(file)).containsExactly("café", "你好 😀");
+  }
+
+  @Test
+  void anEmptyFileIsEmptyText() throws IOException {
+    assertThat(TextFiles.read(file("", "UTF-8"), 100)).isEmpty();
+    assertThat(stream(file("", "UTF-8"))).isEmpty();
+  }
+
+  @Test
+  void refusesToGuessAnotherEncoding() throws IOException {
+    Path file = file("one\ncafé au lait", "windows-1252");
+
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> TextFiles.read(file, 100))
+        .withMessageContaining("saved.txt, line 2, is not UTF-8");
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> stream(file))
+        .withMessageContaining("saved.txt is not UTF-8");
+  }
+
+  @Test
+  void takesAFileAtTheLimitAndRefusesOnePastIt() throws IOException {
+    Path file = file("12345", "UTF-8");
+
+    assertThat(TextFiles.read(file, 5)).isEqualTo("12345");
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> TextFiles.read(file, 4))
+        .withMessageContaining("limit of 4 bytes");
+  }
+
+  @Test
+  void namesAMissingFileAndAFolder() {
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> TextFiles.read(folder.resolve("gone"), 100))
+        .withMessageContaining("gone does not exist");
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> stream(folder))
+        .withMessageContaining("is a folder");
+  }
+}
