@@ -78,7 +78,8 @@ final class CheckRun {
             client,
             warmUp,
             histogram,
-            tally.timeline.slices());
+            tally.timeline.slices(),
+            tally.latenciesInOrder());
     Map<Target, Verdict> verdicts = new LinkedHashMap<>();
     settings.targets.forEach(target -> verdicts.put(target, judge(target, figures, tally)));
     return new StressResult(

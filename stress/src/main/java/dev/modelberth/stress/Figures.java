@@ -1,5 +1,6 @@
 package dev.modelberth.stress;
 
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -16,7 +17,8 @@ record Figures(
     Client client,
     WarmUp warmUp,
     Histogram histogram,
-    List<Timeline.Slice> timeline) {
+    List<Timeline.Slice> timeline,
+    List<Duration> latencies) {
 
   /** What was asked for. */
   record Setup(

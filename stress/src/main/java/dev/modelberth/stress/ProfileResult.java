@@ -16,8 +16,7 @@ import org.jspecify.annotations.Nullable;
 public final class ProfileResult {
   private static final int VERSION = 1;
 
-  final String model;
-  final String url;
+  final ProfileTrace trace;
   private final List<Step> steps;
   private final Duration target;
   private final boolean interrupted;
@@ -57,14 +56,12 @@ public final class ProfileResult {
   }
 
   ProfileResult(
-      String model,
-      String url,
+      ProfileTrace trace,
       List<Step> steps,
       Duration target,
       boolean interrupted,
       List<String> warnings) {
-    this.model = model;
-    this.url = url;
+    this.trace = trace;
     this.steps = steps.stream().sorted(Comparator.comparingInt(Step::concurrency)).toList();
     this.target = Checks.positive("A target", target);
     this.interrupted = interrupted;
@@ -73,7 +70,7 @@ public final class ProfileResult {
 
   /** A result from steps that were measured elsewhere. */
   public static ProfileResult of(List<Step> steps, Duration target) {
-    return new ProfileResult("", "", steps, target, false, List.of());
+    return new ProfileResult(ProfileTrace.NONE, steps, target, false, List.of());
   }
 
   /** Reads what {@link #toJson} wrote. */
@@ -83,8 +80,7 @@ public final class ProfileResult {
       throw new IllegalArgumentException("This is no stored profile: it has no latencies.");
     }
     return new ProfileResult(
-        root.path("model").asText(),
-        root.path("url").asText(),
+        ProfileTrace.read(root.path("trace")),
         StressResultJson.list(root.path("latencies"), ProfileResult::readStep),
         Units.duration(root.path("target").asDouble()),
         root.path("interrupted").asBoolean(),
@@ -157,7 +153,7 @@ public final class ProfileResult {
 
   /** One line of versioned JSON. A step's concurrency is its {@code batch_size}. */
   public String toJson() {
-    ObjectNode root = Json.object().put("version", VERSION).put("model", model).put("url", url);
+    ObjectNode root = Json.object().put("version", VERSION);
     ArrayNode rows = root.putArray("latencies");
     for (Step step : steps) {
       ObjectNode row =
@@ -179,6 +175,7 @@ public final class ProfileResult {
         .put("failed", failed())
         .put("interrupted", interrupted);
     warnings.forEach(root.putArray("warnings")::add);
+    trace.write(root.putObject("trace"));
     return root.toString();
   }
 

@@ -14,6 +14,7 @@ final class ProfileRun {
   private final boolean search;
   private final List<ProfileResult.Step> steps = new ArrayList<>();
   private final List<String> warnings = new ArrayList<>();
+  private final List<Figures> measured = new ArrayList<>();
   private long sent;
   private boolean interrupted;
 
@@ -35,12 +36,7 @@ final class ProfileRun {
       }
     }
     return new ProfileResult(
-        sender.endpoint.model(),
-        sender.endpoint.resolve("").toString(),
-        steps,
-        profile.target,
-        interrupted,
-        warnings);
+        ProfileTrace.of(sender.endpoint, measured), steps, profile.target, interrupted, warnings);
   }
 
   private void search() {
@@ -72,6 +68,7 @@ final class ProfileRun {
     if (result.requests() == 0) {
       return result;
     }
+    measured.add(result.figures);
     Latencies latency = result.latency();
     steps.add(
         new ProfileResult.Step(

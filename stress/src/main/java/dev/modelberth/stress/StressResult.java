@@ -9,7 +9,7 @@ import java.util.OptionalDouble;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a {@link StressCheck} measured, and its verdict. Immutable, and under 16 KB as JSON however
+ * What a {@link StressCheck} measured, and its verdict. Immutable, and under 32 KB as JSON however
  * long the run was. Times cover the requests that succeeded, and nothing here covers the warm-up
  * but {@link #warmUp}.
  */
@@ -81,6 +81,11 @@ public final class StressResult {
 
   public Latencies latency() {
     return figures.time(Metric.LATENCY);
+  }
+
+  /** The latency of each success, in the order they were sent. Empty if there were over 1,000. */
+  public List<Duration> requestLatencies() {
+    return figures.latencies();
   }
 
   /** See {@link Metric#TTFT}. Empty unless replies were streamed. */

@@ -102,7 +102,8 @@ final class StressResultJson {
                 histogram.path("from").asDouble(),
                 histogram.path("to").asDouble(),
                 list(histogram.path("counts"), JsonNode::asLong)),
-            list(root.path("timeline"), StressResultJson::readSlice));
+            Timeline.read(root.path("timeline")),
+            list(root.path("request_latencies"), seconds -> Units.duration(seconds.asDouble())));
     Map<Target, Verdict> targets = new LinkedHashMap<>();
     root.path("targets")
         .forEach(node -> targets.put(Target.parse(node.path("target").asText()), verdict(node)));
@@ -185,26 +186,8 @@ final class StressResultJson {
     ObjectNode bins =
         root.putObject("histogram").put("from", histogram.from()).put("to", histogram.to());
     histogram.counts().forEach(bins.putArray("counts")::add);
-    ArrayNode timeline = root.putArray("timeline");
-    for (Timeline.Slice slice : figures.timeline()) {
-      timeline
-          .addArray()
-          .add(slice.at())
-          .add(slice.requests())
-          .add(slice.failed())
-          .add(Numbers.orNull(slice.min()))
-          .add(Numbers.orNull(slice.mean()))
-          .add(Numbers.orNull(slice.max()));
-    }
-  }
-
-  private static Timeline.Slice readSlice(JsonNode row) {
-    return new Timeline.Slice(
-        row.path(0).asDouble(),
-        row.path(1).asLong(),
-        row.path(2).asLong(),
-        row.path(3).asDouble(Double.NaN),
-        row.path(4).asDouble(Double.NaN),
-        row.path(5).asDouble(Double.NaN));
+    Timeline.write(figures.timeline(), root.putArray("timeline"));
+    ArrayNode latencies = root.putArray("request_latencies");
+    figures.latencies().forEach(latency -> latencies.add(latency.toNanos() / 1e9));
   }
 }

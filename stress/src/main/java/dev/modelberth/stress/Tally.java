@@ -2,6 +2,8 @@ package dev.modelberth.stress;
 
 import dev.modelberth.inference.internal.Reply;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -11,6 +13,7 @@ import java.util.Map;
  */
 final class Tally implements Phase {
   private static final Metric[] METRICS = Metric.values();
+  private static final int MAX_LISTED = 1000;
 
   final Timeline timeline = new Timeline();
   long requests;
@@ -34,6 +37,7 @@ final class Tally implements Phase {
   private final Map<Metric, Double> goodLimits;
   private final TimeLog[] times = {new TimeLog(), new TimeLog(), new TimeLog()};
   private final Map<Failure.Cause, Failure> failures = new EnumMap<>(Failure.Cause.class);
+  private final List<Sample> listed = new ArrayList<>();
   private boolean begun;
   private long beganAt;
   private long lastEnd;
@@ -108,13 +112,27 @@ final class Tally implements Phase {
     return times[List.of(METRICS).indexOf(metric)].drainSorted();
   }
 
+  /** In the order they were sent. Empty if there are too many to list. */
+  List<Duration> latenciesInOrder() {
+    return successes > MAX_LISTED
+        ? List.of()
+        : listed.stream()
+            .sorted(Comparator.comparingLong(sample -> sample.startAt() - beganAt))
+            .map(sample -> Duration.ofNanos(sample.endAt() - sample.startAt()))
+            .toList();
+  }
+
   /** The commonest first. */
   List<Failure> failures() {
-    return failures.values().stream().sorted((a, b) -> Long.compare(b.count(), a.count())).toList();
+    return failures.values().stream()
+        .sorted(Comparator.comparingLong(Failure::count).reversed())
+        .toList();
   }
 
   private void recordSuccess(Sample sample) {
-    successes++;
+    if (++successes <= MAX_LISTED) {
+      listed.add(sample);
+    }
     boolean isGood = true;
     for (int i = 0; i < METRICS.length; i++) {
       double seconds = sample.seconds(METRICS[i]);

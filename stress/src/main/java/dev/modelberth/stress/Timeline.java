@@ -1,5 +1,7 @@
 package dev.modelberth.stress;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -22,8 +24,39 @@ final class Timeline {
     Arrays.setAll(slices, unused -> new Sums());
   }
 
+  static void write(List<Slice> slices, ArrayNode rows) {
+    for (Slice slice : slices) {
+      rows.addArray()
+          .add(slice.at)
+          .add(slice.requests)
+          .add(slice.failed)
+          .add(Numbers.orNull(slice.min))
+          .add(Numbers.orNull(slice.mean))
+          .add(Numbers.orNull(slice.max));
+    }
+  }
+
+  static List<Slice> read(JsonNode rows) {
+    return StressResultJson.list(
+        rows,
+        row ->
+            new Slice(
+                row.path(0).asDouble(),
+                row.path(1).asLong(),
+                row.path(2).asLong(),
+                row.path(3).asDouble(Double.NaN),
+                row.path(4).asDouble(Double.NaN),
+                row.path(5).asDouble(Double.NaN)));
+  }
+
   /** Takes a NaN latency as a failure. */
   void add(double at, double latency) {
+    add(new Slice(at, 1, Double.isNaN(latency) ? 1 : 0, latency, latency, latency), 0);
+  }
+
+  /** Adds a slice of a run that began {@code offset} seconds into this one. */
+  void add(Slice slice, double offset) {
+    double at = slice.at + offset;
     while (at >= width * SLICES) {
       for (int i = 0; i < SLICES; i++) {
         slices[i] = i < SLICES / 2 ? slices[2 * i].plus(slices[2 * i + 1]) : new Sums();
@@ -31,13 +64,14 @@ final class Timeline {
       width *= 2;
     }
     Sums sums = slices[Math.min(SLICES - 1, Math.max(0, (int) (at / width)))];
-    sums.requests++;
-    sums.starts += at;
-    if (!Double.isNaN(latency)) {
-      sums.successes++;
-      sums.latencies += latency;
-      sums.min = Math.min(sums.min, latency);
-      sums.max = Math.max(sums.max, latency);
+    sums.requests += slice.requests;
+    sums.starts += at * slice.requests;
+    long successes = slice.requests - slice.failed;
+    if (successes > 0) {
+      sums.successes += successes;
+      sums.latencies += slice.mean * successes;
+      sums.min = Math.min(sums.min, slice.min);
+      sums.max = Math.max(sums.max, slice.max);
     }
   }
 
