@@ -1,6 +1,7 @@
 package dev.modelberth.deploy;
 
 import dev.modelberth.deploy.DeploymentListener.Phase;
+import dev.modelberth.deploy.internal.LlamaArguments;
 import dev.modelberth.deploy.internal.Readiness;
 import dev.modelberth.inference.Credentials;
 import dev.modelberth.inference.Endpoint;
@@ -84,7 +85,7 @@ final class LlamaStart {
     }
     return Artifacts.in(store)
         .localFolder(artifact, folder.weights())
-        .resolve(LlamaCommand.modelFile(artifact));
+        .resolve(LlamaArguments.modelFile(artifact));
   }
 
   private Server adoptOrStart(List<String> arguments) throws IOException, InterruptedException {

@@ -13,8 +13,10 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.core.exception.SdkException;
 import software.amazon.awssdk.services.s3.S3Client;
+import software.amazon.awssdk.services.s3.model.BucketAlreadyOwnedByYouException;
 import software.amazon.awssdk.services.s3.model.ListObjectsV2Request;
 import software.amazon.awssdk.services.s3.model.ListObjectsV2Response;
+import software.amazon.awssdk.services.s3.model.NoSuchBucketException;
 import software.amazon.awssdk.services.s3.model.PutObjectRequest;
 import software.amazon.awssdk.services.s3.model.S3Exception;
 import software.amazon.awssdk.services.s3.model.S3Object;
@@ -33,6 +35,8 @@ final class Bucket {
 
   /** A server that has never answered is more likely a wrong address than a restart. */
   private volatile boolean hasAnswered;
+
+  private volatile boolean isCreated;
 
   Bucket(S3Client client, S3Location location, boolean createIfMissing, Duration retryFor) {
     this.client = client;
@@ -82,6 +86,9 @@ final class Bucket {
 
   /** Writes a whole object. Returns false if {@code onlyIfAbsent} and the key is taken. */
   boolean put(String key, Payload payload, boolean onlyIfAbsent) {
+    if (createIfMissing && !isCreated) {
+      isCreated = call("create the bucket of", "", this::create);
+    }
     PutObjectRequest.Builder request = PutObjectRequest.builder().bucket(name()).key(path(key));
     if (checksums()) {
       request.checksumCRC32(payload.crc32());
@@ -156,7 +163,7 @@ final class Bucket {
     return next;
   }
 
-  private boolean put(S3Client s3, PutObjectRequest request, Payload payload) {
+  private static boolean put(S3Client s3, PutObjectRequest request, Payload payload) {
     try {
       s3.putObject(request, payload.body());
       return true;
@@ -164,23 +171,22 @@ final class Bucket {
       if (e.statusCode() == 412) {
         return false;
       }
-      if (!isNotCreatedYet(e)) {
-        throw e;
-      }
+      throw e;
     }
-    create(s3);
-    s3.putObject(request, payload.body());
-    return true;
   }
 
-  private void create(S3Client s3) {
+  /** Asks before writing: MinIO answers a large write to a missing bucket by hanging up. */
+  private boolean create(S3Client s3) {
     try {
-      s3.createBucket(request -> request.bucket(name()));
-    } catch (S3Exception e) {
-      if (!S3Errors.code(e).equals("BucketAlreadyOwnedByYou")) {
-        throw e;
+      s3.listObjectsV2(request -> request.bucket(name()).prefix(path("")).maxKeys(1));
+    } catch (NoSuchBucketException missing) {
+      try {
+        s3.createBucket(request -> request.bucket(name()));
+      } catch (BucketAlreadyOwnedByYouException createdMeanwhile) {
+        return true;
       }
     }
+    return true;
   }
 
   private StoredObject describe(S3Object object) {
