@@ -1,0 +1,77 @@
+package dev.modelberth.pipeline.internal;
+
+import dev.modelberth.pipeline.RunEvent;
+import dev.modelberth.pipeline.StageResult;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where runs are kept. Each method is atomic and may be called from any thread and any host. One
+ * that throws may or may not have taken effect.
+ */
+public interface Journal {
+  Optional<RunState> find(String runId);
+
+  /** The runs that have not ended, and ended ones whose lease a stuck stage keeps; oldest first. */
+  List<RunState> open();
+
+  List<RunState> followUps(String runId);
+
+  /** The stages of a run that have ended, in order. */
+  List<StageResult> stages(String runId);
+
+  /** A run's results by key name, with those of the run that it follows. */
+  Map<String, StoredValue> values(String runId);
+
+  List<String> checkpoints(String runId, String stage);
+
+  /**
+   * Takes a run that has not ended, unless another host holds it or it must wait for another
+   * follow-up. Taking it from a host that did not release it counts as a crash.
+   *
+   * @param deadHost a host whose lease need not be waited out, or an empty string
+   */
+  Optional<Lease> claim(String runId, String host, Duration term, String deadHost);
+
+  /**
+   * Extends leases by their term.
+   *
+   * @return for the id of each run that is still held, whether it has been asked to cancel
+   */
+  Map<String, Boolean> renew(List<Lease> leases);
+
+  /** Gives a run up. It does nothing if the lease is lost already. */
+  void release(Lease lease);
+
+  /**
+   * Applies entries, all or none, and extends the lease.
+   *
+   * @param sequence 1 for the lease's first write, then one more each time; a repeated write is
+   *     applied once
+   * @return whether the run has been asked to cancel
+   * @throws LeaseLostException if another lease has been given since
+   */
+  boolean append(Lease lease, long sequence, List<Entry> entries);
+
+  /** Owns a place under a limit, unless {@code max} others of its kind are taken. */
+  boolean acquire(Lease lease, Entry.Owned place, int max);
+
+  /** How many resources of a kind are in use or not yet reclaimed. */
+  int inUse(String kind);
+
+  void requestCancel(String runId);
+
+  /** What a run has yet to reclaim, newest first. */
+  List<Debt> debts(String runId);
+
+  /**
+   * What runs that nobody works on have yet to reclaim, newest first: of one submission, or all.
+   */
+  List<Debt> unattendedDebts(@Nullable String submissionId);
+
+  /** Records, outside any lease, the outcome of paying one of {@link #unattendedDebts}. */
+  void settle(Entry.Paid paid, RunEvent event);
+}

@@ -1,0 +1,192 @@
+package dev.modelberth.pipeline.internal;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.modelberth.internal.Failures;
+import dev.modelberth.pipeline.Plan;
+import dev.modelberth.pipeline.RunEvent;
+import dev.modelberth.pipeline.Stage;
+import dev.modelberth.pipeline.StageOptions;
+import dev.modelberth.pipeline.StageResult;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ExecutionException;
+import org.jspecify.annotations.Nullable;
+
+/** Takes a run through its stages, from wherever the journal says it got to, to an outcome. */
+final class Walk {
+  private final Environment environment;
+  private final Journal journal;
+  private final RunLog log;
+  private final Supervisor supervisor;
+  private final Cleanup cleanup;
+  private final Workflow workflow;
+  private final String runId;
+  private final RunValues values;
+  private final Map<String, String> skipReasons = new HashMap<>();
+
+  Walk(
+      Environment environment,
+      RunLog log,
+      Supervisor supervisor,
+      Cleanup cleanup,
+      Workflow workflow) {
+    this.environment = environment;
+    this.journal = environment.journal();
+    this.log = log;
+    this.supervisor = supervisor;
+    this.cleanup = cleanup;
+    this.workflow = workflow;
+    this.runId = log.lease().runId();
+    this.values = new RunValues(environment.inputs().apply(RunIds.submissionOf(runId)));
+  }
+
+  /** Throws only when the run must be suspended. */
+  Outcome toOutcome() throws Stopped, Places.Full {
+    try {
+      List<StageResult> recorded = journal.stages(runId);
+      for (StageResult stage : recorded) {
+        endRunIfForced(stage, null);
+      }
+      values.replaceResults(journal.values(runId));
+      plan(recorded.size());
+      int valid = keepValid(recorded);
+      if (log.lease().fence() > 1) {
+        cleanup.inRun(log, supervisor, "");
+      }
+      for (int position = valid; position < workflow.steps().size(); position++) {
+        run(position);
+      }
+      supervisor.pause(Duration.ZERO);
+      return Outcome.SUCCEEDED;
+    } catch (Forced forced) {
+      return forced.outcome;
+    } catch (Stopped e) {
+      if (e.reason() != Stopped.Reason.CANCELLED) {
+        throw e;
+      }
+      return Outcome.CANCELLED;
+    }
+  }
+
+  private void plan(int recorded) throws Stopped, Forced {
+    int position = 0;
+    for (Map.Entry<String, Stage<?>> entry : Planner.stagesOf(workflow).entrySet()) {
+      String name = entry.getKey();
+      try {
+        Plan.Step planned =
+            supervisor.call(
+                "plan", Optional.empty(), () -> Planner.plan(name, entry.getValue(), values));
+        planned.skipReason().ifPresent(reason -> skipReasons.put(name, reason));
+        if (log.lease().fence() == 1) {
+          planned.warnings().forEach(warning -> log.note(RunEvent.Type.WARNING, name, warning));
+        }
+      } catch (ExecutionException e) {
+        Throwable refusal = requireNonNull(e.getCause());
+        String reason = Failures.describe(refusal);
+        if (position >= recorded && position < workflow.steps().size()) {
+          finish(position, runner(position).without(StageResult.Outcome.FAILED, reason, refusal));
+        }
+        throw new Forced(Outcome.failed(name + ": " + reason, refusal));
+      }
+      position++;
+    }
+    values.planned();
+  }
+
+  /** Returns how many recorded stages still hold, and drops the rest. */
+  private int keepValid(List<StageResult> recorded) throws Stopped, Forced {
+    for (int position = 0; position < recorded.size(); position++) {
+      Stage<?> stage = workflow.steps().get(position).stage();
+      if (recorded.get(position).outcome() != StageResult.Outcome.SKIPPED && !isValid(stage)) {
+        List<String> stale =
+            workflow.steps().stream().skip(position).map(Workflow.Step::name).toList();
+        log.write(
+            new Entry.Invalidated(stale),
+            log.event(
+                RunEvent.Type.WARNING,
+                stage.name(),
+                "its result no longer holds, so it runs again with all after it"));
+        values.replaceResults(journal.values(runId));
+        return position;
+      }
+    }
+    return recorded.size();
+  }
+
+  private <O> boolean isValid(Stage<O> stage) throws Stopped, Forced {
+    try {
+      return supervisor.call(
+          stage.name(),
+          Optional.empty(),
+          () -> stage.isValid(values.get(stage.produces()), new RunValues.View(values, stage)));
+    } catch (ExecutionException e) {
+      Throwable failure = requireNonNull(e.getCause());
+      throw new Forced(
+          Outcome.failed(
+              stage.name() + ": its result could not be checked: " + Failures.describe(failure),
+              failure));
+    }
+  }
+
+  private void run(int position) throws Stopped, Places.Full, Forced {
+    Workflow.Step step = workflow.steps().get(position);
+    supervisor.pause(Duration.ZERO);
+    String skipReason = skipReasons.get(step.name());
+    if (skipReason != null) {
+      finish(position, runner(position).without(StageResult.Outcome.SKIPPED, skipReason, null));
+      return;
+    }
+    takePlace(step);
+    finish(position, runner(position).run());
+    cleanup.inRun(log, supervisor, "");
+  }
+
+  private void takePlace(Workflow.Step step) throws Places.Full, Forced {
+    StageOptions.Limit limit = step.options().limit().orElse(null);
+    if (limit == null) {
+      return;
+    }
+    Integer max = environment.limits().get(limit.name());
+    if (max == null) {
+      throw new Forced(
+          Outcome.failed(
+              step.name() + ": this host has no limit named " + limit.name() + ".", null));
+    }
+    if (!journal.acquire(log.lease(), Places.of(limit, runId, step.name()), max)) {
+      throw new Places.Full(limit.name());
+    }
+  }
+
+  private StageRunner runner(int position) {
+    return new StageRunner(environment, log, supervisor, values, workflow.steps().get(position));
+  }
+
+  private void finish(int position, StageRunner.Ending ending) throws Forced {
+    log.write(
+        new Entry.Finished(position, ending.result(), ending.values()),
+        new Entry.Told(RunEvent.of(runId, environment.now(), ending.result())));
+    values.add(ending.values());
+    endRunIfForced(ending.result(), ending.failure());
+  }
+
+  private static void endRunIfForced(StageResult stage, @Nullable Throwable failure) throws Forced {
+    Optional<Outcome> outcome = Outcome.after(stage, failure);
+    if (outcome.isPresent()) {
+      throw new Forced(outcome.get());
+    }
+  }
+
+  /** Leaves the walk early with the run's outcome. */
+  private static final class Forced extends Exception {
+    private final Outcome outcome;
+
+    Forced(Outcome outcome) {
+      super(outcome.cause(), null, false, false);
+      this.outcome = outcome;
+    }
+  }
+}

@@ -1,0 +1,49 @@
+package dev.modelberth.pipeline.internal;
+
+import dev.modelberth.pipeline.Reclaimer;
+import dev.modelberth.pipeline.Stage;
+import dev.modelberth.pipeline.StageOptions;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** A pipeline as the engine sees it: steps in order, and the follow-ups that its success starts. */
+public record Workflow(String name, List<Step> steps, List<Branch> followUps) {
+  public Workflow {
+    steps = List.copyOf(steps);
+    followUps = List.copyOf(followUps);
+  }
+
+  /** The follow-up of that name, or this workflow for an empty name. */
+  public Optional<Workflow> part(String followUp) {
+    return followUp.isEmpty()
+        ? Optional.of(this)
+        : followUps.stream().map(Branch::workflow).filter(w -> w.name.equals(followUp)).findFirst();
+  }
+
+  /** The reclaimer that one of its stages, or of its follow-ups' stages, gives for a kind. */
+  public Optional<Reclaimer> reclaimer(String kind) {
+    return Stream.concat(
+            steps.stream()
+                .map(step -> step.stage().reclaimers().get(kind))
+                .filter(Objects::nonNull),
+            followUps.stream().flatMap(branch -> branch.workflow().reclaimer(kind).stream()))
+        .findFirst();
+  }
+
+  /** A stage with the options that its pipeline runs it under. */
+  public record Step(Stage<?> stage, StageOptions options) {
+    public String name() {
+      return stage.name();
+    }
+  }
+
+  /**
+   * A follow-up.
+   *
+   * @param exclusive no other follow-up of the same run goes on beside it
+   * @param required the submission is deactivated unless it succeeds
+   */
+  public record Branch(Workflow workflow, boolean exclusive, boolean required) {}
+}
