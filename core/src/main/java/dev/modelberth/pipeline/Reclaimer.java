@@ -1,5 +1,7 @@
 package dev.modelberth.pipeline;
 
+import java.util.List;
+
 /**
  * Removes the resources of one kind. It may be called more than once, on any host, and for a
  * resource that was recorded but never created: one that is absent counts as removed.
@@ -14,4 +16,13 @@ public interface Reclaimer {
    * Called when the submission is deactivated. By default it does nothing.
    */
   default void stop(Resource resource) throws Exception {}
+
+  /**
+   * Lists the resources of this kind that exist and carry the installation's label, under the names
+   * that they were owned by. Maintenance removes those that the journal does not know. It must
+   * throw rather than list anything in doubt. By default it lists none.
+   */
+  default List<Resource> existing(Installation installation) throws Exception {
+    return List.of();
+  }
 }

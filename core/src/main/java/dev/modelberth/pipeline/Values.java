@@ -4,6 +4,12 @@ import java.util.Optional;
 
 /** The values that a stage can read: the run's inputs, published facts and earlier results. */
 public interface Values {
+  /** The id of the submission that the run is for. In a plan alone, one that it might get. */
+  String submissionId();
+
+  /** Whose run it is. */
+  Installation installation();
+
   /**
    * Returns a value that must be there. If the stage that produces it was skipped, the calling
    * stage is skipped too.

@@ -2,6 +2,7 @@ package dev.modelberth.pipeline.internal;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.modelberth.pipeline.Installation;
 import dev.modelberth.pipeline.StageKey;
 import dev.modelberth.pipeline.Values;
 import java.util.HashMap;
@@ -12,6 +13,14 @@ import org.jspecify.annotations.Nullable;
 /** The values that one run is given. Each is made when it is first asked for, and then kept. */
 public final class Inputs {
   private final Map<StageKey<?>, Lazy> values = new HashMap<>();
+
+  final String submissionId;
+  final Installation installation;
+
+  public Inputs(String submissionId, Installation installation) {
+    this.submissionId = submissionId;
+    this.installation = installation;
+  }
 
   /** Adds an input, which may be made from the run's other values. */
   public <T> Inputs provide(StageKey<T> key, Function<Values, T> maker) {

@@ -1,5 +1,6 @@
 package dev.modelberth.pipeline.internal;
 
+import dev.modelberth.pipeline.Installation;
 import dev.modelberth.pipeline.Stage;
 import dev.modelberth.pipeline.StageKey;
 import dev.modelberth.pipeline.Values;
@@ -38,6 +39,16 @@ final class RunValues implements Values {
   }
 
   @Override
+  public String submissionId() {
+    return inputs.submissionId;
+  }
+
+  @Override
+  public Installation installation() {
+    return inputs.installation;
+  }
+
+  @Override
   @SuppressWarnings("unchecked") // Facts and inputs go in under a key of their own type.
   public <T> Optional<T> find(StageKey<T> key) {
     // Decoded on each read, so that a stage sees the same value with and without a resume.
@@ -67,6 +78,16 @@ final class RunValues implements Values {
     View(RunValues values, Stage<?> stage) {
       this.values = values;
       this.stage = stage;
+    }
+
+    @Override
+    public final String submissionId() {
+      return values.submissionId();
+    }
+
+    @Override
+    public final Installation installation() {
+      return values.installation();
     }
 
     @Override

@@ -6,7 +6,7 @@ import java.util.Optional;
 
 /** A result as the journal keeps it. */
 public record StoredValue(String key, int version, String text) {
-  static <T> StoredValue of(StageKey<T> key, T value) {
+  public static <T> StoredValue of(StageKey<T> key, T value) {
     Codec<T> codec =
         key.codec().orElseThrow(() -> new IllegalArgumentException(key + " is an unstored key."));
     return new StoredValue(key.name(), key.version(), codec.encode(value));

@@ -4,7 +4,7 @@ import dev.modelberth.pipeline.Reclaimer;
 import dev.modelberth.pipeline.Stage;
 import dev.modelberth.pipeline.StageOptions;
 import java.util.List;
-import java.util.Objects;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -24,12 +24,18 @@ public record Workflow(String name, List<Step> steps, List<Branch> followUps) {
 
   /** The reclaimer that one of its stages, or of its follow-ups' stages, gives for a kind. */
   public Optional<Reclaimer> reclaimer(String kind) {
-    return Stream.concat(
-            steps.stream()
-                .map(step -> step.stage().reclaimers().get(kind))
-                .filter(Objects::nonNull),
-            followUps.stream().flatMap(branch -> branch.workflow().reclaimer(kind).stream()))
+    return reclaimers().stream()
+        .filter(entry -> entry.getKey().equals(kind))
+        .map(Map.Entry::getValue)
         .findFirst();
+  }
+
+  /** Every reclaimer of its stages and its follow-ups' stages, with its kind. */
+  public List<Map.Entry<String, Reclaimer>> reclaimers() {
+    return Stream.concat(
+            steps.stream().flatMap(step -> step.stage().reclaimers().entrySet().stream()),
+            followUps.stream().flatMap(branch -> branch.workflow().reclaimers().stream()))
+        .toList();
   }
 
   /** A stage with the options that its pipeline runs it under. */

@@ -1,0 +1,22 @@
+package dev.modelberth;
+
+import dev.modelberth.pipeline.Resource;
+import dev.modelberth.pipeline.internal.Debt;
+
+/**
+ * A resource that should be gone or stopped, and is not. Each pass of {@link Modelberth#maintain}
+ * tries again.
+ *
+ * @param runId the run that created it
+ * @param error why the last try failed, or an empty string if there has been none
+ */
+public record Leak(String runId, Resource resource, String error) {
+  static Leak of(Debt debt, String error) {
+    return new Leak(debt.runId(), debt.resource(), error);
+  }
+
+  @Override
+  public String toString() {
+    return resource + " of run " + runId + (error.isEmpty() ? "" : ": " + error);
+  }
+}

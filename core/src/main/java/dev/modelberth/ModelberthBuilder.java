@@ -1,0 +1,180 @@
+package dev.modelberth;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.modelberth.inference.Credentials;
+import dev.modelberth.pipeline.Reclaimer;
+import dev.modelberth.pipeline.RunListener;
+import dev.modelberth.registry.DatabaseException;
+import dev.modelberth.source.ModelSource;
+import dev.modelberth.submission.SubmissionPolicy;
+import java.nio.file.Path;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+
+/** Opens a {@link Modelberth}. Nothing that is passed in is ever closed by it. */
+public final class ModelberthBuilder {
+  Path home = Path.of(".modelberth");
+  @Nullable DataSource dataSource;
+  @Nullable ModelSource source;
+  Clock clock = Clock.systemUTC();
+  Credentials credentials = Credentials.environment();
+  SubmissionPolicy policy = SubmissionPolicy.acceptAll();
+  int workers = 4;
+  Duration lease = Duration.ofSeconds(30);
+  Duration stopGrace = Duration.ofSeconds(10);
+  int maxCrashes = 5;
+  final List<Pipeline> pipelines = new ArrayList<>();
+  final List<RunListener> listeners = new ArrayList<>();
+  final Map<String, Integer> limits = new HashMap<>();
+  final Map<String, Reclaimer> reclaimers = new HashMap<>();
+
+  ModelberthBuilder() {}
+
+  /**
+   * The folder for local servers' files, remembered hashes and, without a data source, the SQLite
+   * database. Default: {@code .modelberth}.
+   */
+  public ModelberthBuilder home(Path home) {
+    this.home = requireNonNull(home);
+    return this;
+  }
+
+  /**
+   * Keeps everything in the host's PostgreSQL, in tables named {@code mb_*}. It should be a pool.
+   */
+  public ModelberthBuilder dataSource(DataSource dataSource) {
+    this.dataSource = requireNonNull(dataSource);
+    return this;
+  }
+
+  /** Where models come from. By default a name is a folder if one exists, and else on the Hub. */
+  public ModelberthBuilder source(ModelSource source) {
+    this.source = requireNonNull(source);
+    return this;
+  }
+
+  /** Registers a pipeline, so that this host can continue its runs and remove its resources. */
+  public ModelberthBuilder pipeline(Pipeline pipeline) {
+    pipelines.add(requireNonNull(pipeline));
+    return this;
+  }
+
+  /** Adds a listener to every run on this host. */
+  public ModelberthBuilder listener(RunListener listener) {
+    listeners.add(requireNonNull(listener));
+    return this;
+  }
+
+  public ModelberthBuilder policy(SubmissionPolicy policy) {
+    this.policy = requireNonNull(policy);
+    return this;
+  }
+
+  /** Finds the secrets that endpoints name. By default they are environment variables. */
+  public ModelberthBuilder credentials(Credentials credentials) {
+    this.credentials = requireNonNull(credentials);
+    return this;
+  }
+
+  /** How many runs go on at once on this host. Default: 4. */
+  public ModelberthBuilder workers(int workers) {
+    this.workers = positive("workers", workers);
+    return this;
+  }
+
+  /**
+   * Sets how many places there are under a name that stages {@linkplain StageOptions#withLimit
+   * use}, across all hosts. Give every host the same number.
+   */
+  public ModelberthBuilder limit(String name, int places) {
+    limits.put(name, positive("The limit " + name, places));
+    return this;
+  }
+
+  /** Removes resources of a kind whose pipeline is not registered, or no longer has a reclaimer. */
+  public ModelberthBuilder reclaimer(String kind, Reclaimer reclaimer) {
+    reclaimers.put(kind, requireNonNull(reclaimer));
+    return this;
+  }
+
+  /**
+   * How long a silent host keeps its runs. It renews them six times in that time, and hears of
+   * cancellations when it does. From 100 ms to a day; default: 30 seconds.
+   */
+  public ModelberthBuilder lease(Duration lease) {
+    this.lease = between("lease", lease, Duration.ofMillis(100));
+    return this;
+  }
+
+  /**
+   * How long an interrupted stage is waited for before it is reported as stuck. Default: 10
+   * seconds.
+   */
+  public ModelberthBuilder stopGrace(Duration grace) {
+    this.stopGrace = between("stopGrace", grace, Duration.ofMillis(10));
+    return this;
+  }
+
+  /** Fails a run once this many hosts have died under it with no stage gained. Default: 5. */
+  public ModelberthBuilder maxCrashes(int crashes) {
+    this.maxCrashes = positive("maxCrashes", crashes);
+    return this;
+  }
+
+  /** The clock for everything recorded. Leases go by the database's clock. */
+  public ModelberthBuilder clock(Clock clock) {
+    this.clock = requireNonNull(clock);
+    return this;
+  }
+
+  /**
+   * Opens the database, creating or migrating its tables. No stored run is continued until {@link
+   * Modelberth#resume} or {@link Modelberth#maintain} is called.
+   *
+   * @throws DatabaseException if it is unreachable, damaged or from a newer release
+   */
+  public Modelberth open() {
+    return new Modelberth(new Host(copy()));
+  }
+
+  private ModelberthBuilder copy() {
+    ModelberthBuilder copy = new ModelberthBuilder();
+    copy.home = home;
+    copy.dataSource = dataSource;
+    copy.source = source;
+    copy.clock = clock;
+    copy.credentials = credentials;
+    copy.policy = policy;
+    copy.workers = workers;
+    copy.lease = lease;
+    copy.stopGrace = stopGrace;
+    copy.maxCrashes = maxCrashes;
+    copy.pipelines.addAll(pipelines);
+    copy.listeners.addAll(listeners);
+    copy.limits.putAll(limits);
+    copy.reclaimers.putAll(reclaimers);
+    return copy;
+  }
+
+  private static int positive(String name, int value) {
+    if (value < 1) {
+      throw new IllegalArgumentException(name + " must be at least 1, not " + value + ".");
+    }
+    return value;
+  }
+
+  private static Duration between(String name, Duration value, Duration least) {
+    if (value.compareTo(least) < 0 || value.compareTo(Duration.ofDays(1)) > 0) {
+      throw new IllegalArgumentException(
+          "%s must be from %d ms to a day, not %s.".formatted(name, least.toMillis(), value));
+    }
+    return value;
+  }
+}

@@ -1,0 +1,195 @@
+package dev.modelberth;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.modelberth.deploy.Deployer;
+import dev.modelberth.pipeline.Stage;
+import dev.modelberth.pipeline.StageKey;
+import dev.modelberth.pipeline.StageOptions;
+import dev.modelberth.pipeline.WiringException;
+import dev.modelberth.pipeline.internal.Wiring;
+import dev.modelberth.pipeline.internal.Workflow;
+import dev.modelberth.quantize.Recipe;
+import dev.modelberth.store.ArtifactStore;
+import dev.modelberth.stress.StressCheck;
+import dev.modelberth.stress.Verdict;
+import dev.modelberth.upload.Uploader;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import java.util.function.IntConsumer;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+
+/**
+ * Stages in order, and the follow-ups that their success starts. Immutable, and safe to share among
+ * runs.
+ *
+ * <pre>{@code
+ * Pipeline release = Pipeline.builder("release")
+ *     .upload(Recipe.q8(), ArtifactStore.folder(Path.of("artifacts")))
+ *     .deploy(LlamaCpp.local())
+ *     .stress(check -> check.requests(30).require(P90, Duration.ofSeconds(10)))
+ *     .build();
+ * }</pre>
+ */
+public final class Pipeline {
+  private final Workflow workflow;
+
+  private Pipeline(Workflow workflow) {
+    this.workflow = workflow;
+  }
+
+  /** Starts a pipeline. Its name is how a later process finds the code for a stored run. */
+  public static Builder builder(String name) {
+    return new Builder(name, List.of(), List.of());
+  }
+
+  public String name() {
+    return workflow.name();
+  }
+
+  /** The names of its stages, in order. */
+  public List<String> stages() {
+    return workflow.steps().stream().map(Workflow.Step::name).toList();
+  }
+
+  public Builder toBuilder() {
+    return new Builder(name(), workflow.steps(), workflow.followUps());
+  }
+
+  Workflow workflow() {
+    return workflow;
+  }
+
+  @Override
+  public String toString() {
+    return name() + ": " + String.join(" -> ", stages());
+  }
+
+  /** Builds a {@link Pipeline}. Faults are kept for {@link #build}, which lists them all. */
+  public static final class Builder {
+    private String name;
+    private final List<Workflow.Step> steps;
+    private final List<Workflow.Branch> followUps;
+    private final List<String> faults = new ArrayList<>();
+
+    private Builder(String name, List<Workflow.Step> steps, List<Workflow.Branch> followUps) {
+      this.name = requireNonNull(name);
+      this.steps = new ArrayList<>(steps);
+      this.followUps = new ArrayList<>(followUps);
+    }
+
+    /** Renames it, so that it can be registered beside the pipeline it was made from. */
+    public Builder name(String name) {
+      this.name = requireNonNull(name);
+      return this;
+    }
+
+    /** Adds {@code upload}, which fetches, quantizes and stores the model in this host. */
+    public Builder upload(Recipe recipe, ArtifactStore store) {
+      return upload(recipe, store, Uploader.inHost());
+    }
+
+    /** Adds {@code upload}, with the files made by an uploader such as a Kubernetes Job. */
+    public Builder upload(Recipe recipe, ArtifactStore store, Uploader uploader) {
+      return stage(new UploadStage(recipe, store, uploader, List.of()));
+    }
+
+    /**
+     * Adds {@code deploy}. It uses the first deployer that applies, and is skipped if none does.
+     */
+    public Builder deploy(Deployer deployer, Deployer... alternatives) {
+      return stage(
+          new DeployStage(Stream.concat(Stream.of(deployer), Stream.of(alternatives)).toList()));
+    }
+
+    /**
+     * Adds {@code stress}, which rejects the run unless its verdict is a pass. The check starts out
+     * with what users will send: the submission's formatter and parameters on a full input budget,
+     * after a warm-up until latency settles.
+     */
+    public Builder stress(UnaryOperator<StressCheck.Builder> check) {
+      return stage(new StressStage(check));
+    }
+
+    /** Adds a stage at the end. */
+    public Builder stage(Stage<?> stage) {
+      steps.add(step(stage));
+      return this;
+    }
+
+    /**
+     * Adds a stage, named {@code gate-} and the key's name, that rejects the run unless the rule
+     * passes an earlier result. A result that was skipped never passes.
+     */
+    public <T> Builder gate(StageKey<T> key, Function<? super T, Verdict> rule) {
+      return stage(Gate.on(key, rule, steps));
+    }
+
+    /** Adds a run of its own that starts when this pipeline succeeds. */
+    public Builder followUp(FollowUp followUp) {
+      followUps.add(followUp.branch());
+      return this;
+    }
+
+    public Builder insertBefore(String existing, Stage<?> stage) {
+      return at(existing, index -> steps.add(index, step(stage)));
+    }
+
+    public Builder insertAfter(String existing, Stage<?> stage) {
+      return at(existing, index -> steps.add(index + 1, step(stage)));
+    }
+
+    public Builder replace(String existing, Stage<?> stage) {
+      return at(existing, index -> steps.set(index, step(stage)));
+    }
+
+    /** Removes the stage or follow-up of that name. */
+    public Builder remove(String existing) {
+      boolean wasFollowUp = followUps.removeIf(branch -> branch.workflow().name().equals(existing));
+      return wasFollowUp ? this : at(existing, steps::remove);
+    }
+
+    /**
+     * Changes how a stage is run: {@code options("deploy", o -> o.withLimit("gpu", DEPLOYMENT))}.
+     */
+    public Builder options(String existing, UnaryOperator<StageOptions> change) {
+      return at(
+          existing,
+          index -> {
+            Workflow.Step step = steps.get(index);
+            steps.set(index, new Workflow.Step(step.stage(), change.apply(step.options())));
+          });
+    }
+
+    /**
+     * Returns the pipeline.
+     *
+     * @throws WiringException listing every fault
+     */
+    public Pipeline build() {
+      Workflow workflow = new Workflow(name, UploadStage.introduce(steps), followUps);
+      List<String> all = new ArrayList<>(faults);
+      all.addAll(Wiring.faults(workflow, Stages.GIVEN));
+      if (!all.isEmpty()) {
+        throw new WiringException(name, all);
+      }
+      return new Pipeline(workflow);
+    }
+
+    private Builder at(String existing, IntConsumer change) {
+      List<String> names = steps.stream().map(Workflow.Step::name).toList();
+      if (names.contains(existing)) {
+        change.accept(names.indexOf(existing));
+      } else {
+        faults.add("There is no stage named " + existing + " among " + names + ".");
+      }
+      return this;
+    }
+  }
+
+  static Workflow.Step step(Stage<?> stage) {
+    return new Workflow.Step(stage, stage.options());
+  }
+}

@@ -1,0 +1,167 @@
+package dev.modelberth.registry.internal;
+
+import dev.modelberth.pipeline.RunEvent;
+import dev.modelberth.pipeline.RunStatus;
+import dev.modelberth.pipeline.StageResult;
+import dev.modelberth.pipeline.internal.Entry;
+import dev.modelberth.pipeline.internal.RunIds;
+import dev.modelberth.pipeline.internal.Workflow;
+import dev.modelberth.submission.SubmissionStatus;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+
+/** Applies one append's entries inside its transaction. */
+final class Appender {
+  private static final String ACTOR = "pipeline";
+
+  private final Sql sql;
+  private final String runId;
+  private final String submissionId;
+  private final Instant now;
+
+  Appender(Sql sql, String runId, Instant now) {
+    this.sql = sql;
+    this.runId = runId;
+    this.submissionId = RunIds.submissionOf(runId);
+    this.now = now;
+  }
+
+  void apply(List<Entry> entries) throws SQLException {
+    List<RunEvent> events = new ArrayList<>();
+    for (Entry entry : entries) {
+      if (entry instanceof Entry.Told told) {
+        events.add(told.event());
+      } else if (entry instanceof Entry.Started started) {
+        sql.update(
+            "UPDATE mb_runs SET stage = ?, stage_at = ? WHERE id = ?", started.stage(), now, runId);
+      } else if (entry instanceof Entry.Owned owned) {
+        ResourceRows.own(sql, runId, owned);
+      } else if (entry instanceof Entry.Checkpointed checkpoint) {
+        sql.update(
+            "INSERT INTO mb_checkpoints (run_id, stage, entry) VALUES (?, ?, ?)",
+            runId,
+            checkpoint.stage(),
+            checkpoint.entry());
+      } else if (entry instanceof Entry.Finished finished) {
+        finish(finished);
+      } else if (entry instanceof Entry.Invalidated invalidated) {
+        invalidate(invalidated.stages());
+      } else if (entry instanceof Entry.Settled settled) {
+        settle(settled);
+      } else if (entry instanceof Entry.Paid paid) {
+        ResourceRows.pay(sql, paid);
+      } else {
+        end((Entry.Ended) entry);
+      }
+    }
+    EventRows.insert(sql, events);
+  }
+
+  private void finish(Entry.Finished finished) throws SQLException {
+    StageResult result = finished.result();
+    sql.update(
+        "INSERT INTO mb_stages (run_id, stage, position, outcome, started_at, nanos, reason) VALUES (?, ?, ?, ?, ?, ?, ?)",
+        runId,
+        result.name(),
+        finished.position(),
+        result.outcome(),
+        result.started(),
+        result.duration().toNanos(),
+        result.reason());
+    sql.batch(
+        """
+        INSERT INTO mb_results (run_id, name, stage, version, value) VALUES (?, ?, ?, ?, ?)
+        ON CONFLICT (run_id, name) DO UPDATE
+        SET stage = excluded.stage, version = excluded.version, value = excluded.value
+        """,
+        finished.values(),
+        value -> List.of(runId, value.key(), result.name(), value.version(), value.text()));
+    sql.update("DELETE FROM mb_checkpoints WHERE run_id = ? AND stage = ?", runId, result.name());
+    ResourceRows.fallDue(
+        sql, "run_id = ? AND stage = ? AND lifetime = 'stage'", runId, result.name());
+    sql.update(
+        "UPDATE mb_runs SET crashes = 0, furthest = ? WHERE id = ? AND furthest < ?",
+        finished.position(),
+        runId,
+        finished.position());
+  }
+
+  private void invalidate(List<String> stages) throws SQLException {
+    for (String stage : stages) {
+      for (String table : List.of("mb_stages", "mb_results", "mb_checkpoints")) {
+        sql.update("DELETE FROM " + table + " WHERE run_id = ? AND stage = ?", runId, stage);
+      }
+      ResourceRows.fallDue(sql, "run_id = ? AND stage = ?", runId, stage);
+    }
+  }
+
+  private void settle(Entry.Settled settled) throws SQLException {
+    sql.update(
+        "UPDATE mb_runs SET status = ?, cause = ? WHERE id = ?",
+        settled.status(),
+        settled.cause(),
+        runId);
+    sql.update("DELETE FROM mb_checkpoints WHERE run_id = ?", runId);
+    if (settled.status() == RunStatus.SUCCEEDED) {
+      ResourceRows.fallDue(sql, "run_id = ? AND lifetime <> 'deployment'", runId);
+    } else {
+      ResourceRows.fallDue(sql, "run_id = ?", runId);
+    }
+  }
+
+  private void end(Entry.Ended ended) throws SQLException {
+    String release = ended.keepLease() ? "" : ", holder = '', lease_until = 0";
+    EndedRun run =
+        sql.first(
+                "UPDATE mb_runs SET ended = 1"
+                    + release
+                    + " WHERE id = ? RETURNING pipeline, follow_up, is_required",
+                row ->
+                    new EndedRun(
+                        row.text("pipeline"), row.text("follow_up"), row.flag("is_required")),
+                runId)
+            .orElseThrow();
+    Statuses statuses = new Statuses(sql, submissionId, now);
+    String outcome =
+        ended.status().name().toLowerCase(Locale.ROOT)
+            + (ended.cause().isEmpty() ? "" : ": " + ended.cause());
+    if (!run.followUp().isEmpty()) {
+      if (run.required() && ended.status() != RunStatus.SUCCEEDED && statuses.mayRetire()) {
+        statuses.set(
+            SubmissionStatus.INACTIVE, ACTOR, "follow-up " + run.followUp() + " " + outcome);
+      }
+    } else if (ended.status() != RunStatus.SUCCEEDED) {
+      statuses.set(SubmissionStatus.FAILED, ACTOR, outcome);
+    } else {
+      if (deployed()) {
+        statuses.set(SubmissionStatus.DEPLOYED, ACTOR, "passed pipeline " + run.pipeline());
+      } else {
+        statuses.set(
+            SubmissionStatus.INACTIVE,
+            ACTOR,
+            "passed pipeline " + run.pipeline() + ", which deployed nothing");
+      }
+      for (Workflow.Branch followUp : ended.followUps()) {
+        RunRows.insert(sql, submissionId, runId, run.pipeline(), followUp, now);
+      }
+    }
+  }
+
+  private boolean deployed() throws SQLException {
+    return sql.first(
+            """
+            SELECT 1 FROM mb_results WHERE run_id = ? AND name = ?
+            UNION ALL SELECT 1 FROM mb_resources WHERE run_id = ? AND state = 'held'
+            """,
+            row -> true,
+            runId,
+            FactStore.ENDPOINT_KEY,
+            runId)
+        .isPresent();
+  }
+
+  private record EndedRun(String pipeline, String followUp, boolean required) {}
+}

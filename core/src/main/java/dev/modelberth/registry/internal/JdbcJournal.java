@@ -1,0 +1,280 @@
+package dev.modelberth.registry.internal;
+
+import dev.modelberth.pipeline.Resource;
+import dev.modelberth.pipeline.RunEvent;
+import dev.modelberth.pipeline.StageResult;
+import dev.modelberth.pipeline.internal.Debt;
+import dev.modelberth.pipeline.internal.Entry;
+import dev.modelberth.pipeline.internal.Journal;
+import dev.modelberth.pipeline.internal.Lease;
+import dev.modelberth.pipeline.internal.LeaseLostException;
+import dev.modelberth.pipeline.internal.RunIds;
+import dev.modelberth.pipeline.internal.RunState;
+import dev.modelberth.pipeline.internal.StoredValue;
+import java.sql.SQLException;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The journal in the database. Leases run by the database's clock, so hosts' clocks may differ. */
+public final class JdbcJournal implements Journal {
+  private static final String CLAIM =
+      """
+      UPDATE mb_runs
+      SET crashes = crashes + CASE WHEN holder IN ('', ?) THEN 0 ELSE 1 END,
+        holder = ?, lease_until = ${now} + ?, fence = fence + 1, writes = 0
+      WHERE id = ? AND ended = 0 AND (holder IN ('', ?, ?) OR lease_until <= ${now})
+        AND (cancel_requested = 1 OR NOT EXISTS (
+          SELECT 1 FROM mb_runs earlier
+          WHERE earlier.submission_id = mb_runs.submission_id AND earlier.seq < mb_runs.seq
+            AND earlier.ended = 0 AND (earlier.is_exclusive = 1 OR mb_runs.is_exclusive = 1)))
+      RETURNING fence
+      """;
+  private static final String HELD = " WHERE id = ? AND fence = ? AND holder <> ''";
+  private static final String RENEW =
+      "UPDATE mb_runs SET lease_until = ${now} + ?" + HELD + " RETURNING cancel_requested";
+  private static final String UNATTENDED =
+      ResourceRows.OWED + " AND r.ended = 1 AND r.lease_until <= ${now}";
+
+  private final Database database;
+  private final Clock clock;
+
+  JdbcJournal(Database database, Clock clock) {
+    this.database = database;
+    this.clock = clock;
+  }
+
+  @Override
+  public Optional<RunState> find(String runId) {
+    return database.read(sql -> RunRows.where(sql, "id = ?", runId)).stream().findFirst();
+  }
+
+  @Override
+  public List<RunState> open() {
+    return database.read(
+        sql ->
+            RunRows.where(
+                sql, "(ended = 0 OR holder <> '') AND (ended = 0 OR lease_until > ${now})"));
+  }
+
+  /** A submission's runs, oldest first. */
+  public List<RunState> runsOf(String submissionId) {
+    return database.read(sql -> RunRows.where(sql, "submission_id = ?", submissionId));
+  }
+
+  @Override
+  public List<RunState> followUps(String runId) {
+    return database.read(
+        sql ->
+            RunRows.where(
+                sql, "submission_id = ? AND parent_id = ?", RunIds.submissionOf(runId), runId));
+  }
+
+  /** The events of all of a submission's runs, in the order they were stored. */
+  public List<RunEvent> eventsOf(String submissionId) {
+    return database.read(sql -> EventRows.of(sql, submissionId));
+  }
+
+  @Override
+  public List<StageResult> stages(String runId) {
+    return database.read(
+        sql ->
+            sql.list(
+                "SELECT * FROM mb_stages WHERE run_id = ? ORDER BY position",
+                row -> EventRows.stage(row, "reason"),
+                runId));
+  }
+
+  @Override
+  public Map<String, StoredValue> values(String runId) {
+    Map<String, StoredValue> values = new HashMap<>();
+    database
+        .read(
+            sql ->
+                sql.list(
+                    """
+            SELECT v.* FROM mb_runs r JOIN mb_results v ON v.run_id IN (r.id, r.parent_id)
+            WHERE r.id = ? ORDER BY CASE WHEN v.run_id = r.id THEN 1 ELSE 0 END
+            """,
+                    FactStore::value,
+                    runId))
+        .forEach(value -> values.put(value.key(), value));
+    return values;
+  }
+
+  @Override
+  public List<String> checkpoints(String runId, String stage) {
+    return database.read(
+        sql ->
+            sql.list(
+                "SELECT entry FROM mb_checkpoints WHERE run_id = ? AND stage = ? ORDER BY seq",
+                row -> row.text("entry"),
+                runId,
+                stage));
+  }
+
+  @Override
+  public Optional<Lease> claim(String runId, String host, Duration term, String deadHost) {
+    return database.write(
+        term,
+        sql ->
+            sql.first(
+                CLAIM,
+                row -> new Lease(runId, row.number("fence"), term),
+                host,
+                host,
+                term.toMillis(),
+                runId,
+                host,
+                deadHost));
+  }
+
+  @Override
+  public Map<String, Boolean> renew(List<Lease> leases) {
+    return database.write(
+        leases.get(0).term(),
+        sql -> {
+          Map<String, Boolean> held = new HashMap<>();
+          for (Lease lease : leases) {
+            renew(sql, lease)
+                .ifPresent(cancelRequested -> held.put(lease.runId(), cancelRequested));
+          }
+          return held;
+        });
+  }
+
+  private static Optional<Boolean> renew(Sql sql, Lease lease) throws SQLException {
+    return sql.first(
+        RENEW,
+        row -> row.flag("cancel_requested"),
+        lease.term().toMillis(),
+        lease.runId(),
+        lease.fence());
+  }
+
+  @Override
+  public void release(Lease lease) {
+    database.write(
+        lease.term(),
+        sql ->
+            sql.update(
+                "UPDATE mb_runs SET holder = '', lease_until = 0" + HELD,
+                lease.runId(),
+                lease.fence()));
+  }
+
+  @Override
+  public boolean append(Lease lease, long sequence, List<Entry> entries) {
+    return database.write(
+        lease.term(),
+        sql -> {
+          Optional<Boolean> cancelRequested =
+              sql.first(
+                  "UPDATE mb_runs SET writes = writes + 1, lease_until = ${now} + ?"
+                      + HELD
+                      + " AND writes = ? RETURNING cancel_requested",
+                  row -> row.flag("cancel_requested"),
+                  lease.term().toMillis(),
+                  lease.runId(),
+                  lease.fence(),
+                  sequence - 1);
+          if (cancelRequested.isPresent()) {
+            new Appender(sql, lease.runId(), clock.instant()).apply(entries);
+            return cancelRequested.get();
+          }
+          // Either this is the repeat of a write whose reply was lost, or the lease is.
+          return sql.first(
+                  "SELECT cancel_requested FROM mb_runs WHERE id = ? AND fence = ? AND writes = ?",
+                  row -> row.flag("cancel_requested"),
+                  lease.runId(),
+                  lease.fence(),
+                  sequence)
+              .orElseThrow(() -> new LeaseLostException(lease.runId()));
+        });
+  }
+
+  @Override
+  public boolean acquire(Lease lease, Entry.Owned place, int max) {
+    Resource resource = place.resource();
+    return database.write(
+        lease.term(),
+        sql -> {
+          if (renew(sql, lease).isEmpty()) {
+            throw new LeaseLostException(lease.runId());
+          }
+          sql.update(
+              "INSERT INTO mb_limits VALUES (?) ON CONFLICT (kind) DO UPDATE SET kind = excluded.kind",
+              resource.kind());
+          boolean room = ResourceRows.inUse(sql, resource.kind(), resource.name()) < max;
+          if (room) {
+            ResourceRows.own(sql, lease.runId(), place);
+          }
+          return room;
+        });
+  }
+
+  @Override
+  public int inUse(String kind) {
+    return database.read(sql -> ResourceRows.inUse(sql, kind, ""));
+  }
+
+  @Override
+  public void requestCancel(String runId) {
+    database.write(
+        sql ->
+            sql.update(
+                "UPDATE mb_runs SET cancel_requested = 1 WHERE id = ? AND status = ''", runId));
+  }
+
+  @Override
+  public List<Debt> debts(String runId) {
+    return database.read(
+        sql -> ResourceRows.where(sql, ResourceRows.OWED + " AND x.run_id = ?", runId));
+  }
+
+  @Override
+  public List<Debt> unattendedDebts(@Nullable String submissionId) {
+    return database.read(
+        sql ->
+            submissionId == null
+                ? ResourceRows.where(sql, UNATTENDED)
+                : ResourceRows.where(sql, UNATTENDED + " AND x.submission_id = ?", submissionId));
+  }
+
+  /** What should be gone or stopped and is not: a try has failed, or its run has ended. */
+  public List<Debt> leaks() {
+    return database.read(
+        sql -> ResourceRows.where(sql, ResourceRows.OWED + " AND (x.error <> '' OR r.ended = 1)"));
+  }
+
+  /** Every resource on record for a submission, whether or not it is due, newest first. */
+  public List<Debt> resourcesOf(String submissionId) {
+    return database.read(sql -> ResourceRows.where(sql, "x.submission_id = ?", submissionId));
+  }
+
+  /** Whether any submission has this resource on record. */
+  public boolean knows(Resource resource) {
+    return !database
+        .read(
+            sql ->
+                ResourceRows.where(
+                    sql, "x.kind = ? AND x.name = ?", resource.kind(), resource.name()))
+        .isEmpty();
+  }
+
+  @Override
+  public void settle(Entry.Paid paid, RunEvent event) {
+    database.change(
+        sql -> {
+          ResourceRows.pay(sql, paid);
+          // A leak that each pass meets again is told once.
+          if (paid.error().isEmpty() || !paid.error().equals(paid.debt().error())) {
+            EventRows.insert(sql, List.of(event));
+          }
+        });
+  }
+}
