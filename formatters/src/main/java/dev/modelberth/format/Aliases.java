@@ -60,7 +60,7 @@ final class Aliases {
     if (model.path("merges") instanceof ArrayNode merges) {
       ArrayNode kept = model.putArray("merges");
       for (JsonNode merge : merges) {
-        if (!touchesControlToken(merge)) {
+        if (!touchesControlToken(Merge.of(merge))) {
           kept.add(merge);
         }
       }
@@ -85,13 +85,9 @@ final class Aliases {
     }
   }
 
-  /** A merge is a pair, or in older files one string with a space in it. */
-  private boolean touchesControlToken(JsonNode merge) {
-    int space = merge.asText().indexOf(' ');
-    String left = space < 0 ? merge.path(0).asText() : merge.asText().substring(0, space);
-    String right = space < 0 ? merge.path(1).asText() : merge.asText().substring(space + 1);
-    return aliasByText.containsKey(left)
-        || aliasByText.containsKey(right)
-        || aliasByText.containsKey(left + right);
+  private boolean touchesControlToken(Merge merge) {
+    return aliasByText.containsKey(merge.left())
+        || aliasByText.containsKey(merge.right())
+        || aliasByText.containsKey(merge.left() + merge.right());
   }
 }

@@ -101,6 +101,9 @@ public final class Conversation {
 
   @Override
   public boolean equals(@Nullable Object other) {
+    if (other == this) {
+      return true;
+    }
     return other instanceof Conversation that
         && memory.equals(that.memory)
         && prompt.equals(that.prompt)

@@ -30,6 +30,7 @@ final class HuggingFaceTokenizer implements Tokenizer {
 
   HuggingFaceTokenizer(TokenizerFiles files) {
     NativeTokenizer.requireLibrary();
+    FatalFaults.refuse(files);
     ObjectNode definition = files.definition();
     controls = new ControlTokens(files);
     frame = Frame.of(files, controls);

@@ -62,6 +62,10 @@ public final class Prompt {
     this.ids = ids;
   }
 
+  Draft draft() {
+    return draft;
+  }
+
   /** The parts, joined. It omits a BOS that the tokenizer adds. */
   public String text() {
     return draft.segments().stream().map(Segment::text).collect(joining());

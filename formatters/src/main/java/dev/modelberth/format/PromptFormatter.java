@@ -234,6 +234,9 @@ public final class PromptFormatter {
 
   @Override
   public boolean equals(@Nullable Object other) {
+    if (other == this) {
+      return true;
+    }
     return other instanceof PromptFormatter that
         && sources().equals(that.sources())
         && truncateByMessage == that.truncateByMessage

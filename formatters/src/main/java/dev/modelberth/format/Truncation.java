@@ -4,6 +4,7 @@ import dev.modelberth.format.Prompt.Kind;
 import dev.modelberth.format.Template.Placeholder;
 import java.util.List;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Fits one conversation into one budget.
@@ -25,6 +26,7 @@ final class Truncation {
   private final int[] suffix;
   private final List<Turn> turns;
   private final Draft whole;
+  private @Nullable Prompt lastToFit;
 
   Truncation(PromptFormatter formatter, Conversation chat, Tokenizer tokenizer, int budget) {
     this.formatter = formatter;
@@ -187,8 +189,16 @@ final class Truncation {
     return tokenizer.encode(draft.segments(formatter.template(part), ""));
   }
 
+  /** The draft that is returned has usually just been counted, so the last to fit is kept. */
   private Prompt encode(Draft draft) {
-    return new Prompt(draft, framed(tokenizer.encode(draft.segments())));
+    if (lastToFit != null && lastToFit.draft().equals(draft)) {
+      return lastToFit;
+    }
+    Prompt prompt = new Prompt(draft, framed(tokenizer.encode(draft.segments())));
+    if (fits(prompt)) {
+      lastToFit = prompt;
+    }
+    return prompt;
   }
 
   /** The ids with the model's prefix and suffix, once each, even if a template wrote them too. */

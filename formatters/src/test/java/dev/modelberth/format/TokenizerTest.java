@@ -196,6 +196,27 @@ class TokenizerTest {
         .withMessageContaining(message);
   }
 
+  /** Each of these would end the process if it reached the native tokenizer. */
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          {"normalizer": {"type": "Precompiled", "precompiled_charsmap": null}}   | Precompiled
+          {"normalizer": {"type": "Precompiled", "precompiled_charsmap": "AAAA"}} | Precompiled
+          {"pre_tokenizer": {"type": "FixedLength", "length": 0}}                 | FixedLength
+          {"model": {"continuing_subword_prefix": "######"}}                      | lacks the
+          {"post_processor": {"special_tokens": null}}                            | adds <s>
+          """)
+  void refusesADamagedDefinition(String damage, String message) throws IOException {
+    JsonNode damaged = JSON.readerForUpdating(definition("llama2")).readValue(damage);
+    Map<String, byte[]> files = Map.of("tokenizer.json", JSON.writeValueAsBytes(damaged));
+
+    assertThatExceptionOfType(InvalidTokenizerException.class)
+        .isThrownBy(() -> Tokenizer.of(files))
+        .withMessageContaining(message);
+  }
+
   @Test
   void withoutDjlOnlyLoadingATokenizerFails() throws Exception {
     URL[] classPath =
