@@ -11,11 +11,13 @@ from importlib.metadata import version
 
 BATTLES, MODELS, RUNS = 2_000_000, 500, 5
 
+# Evalica is several times as fast on lists as on the columns of a data frame.
 PEER = """
 import sys, evalica, pandas
-votes = pandas.read_csv(sys.argv[1], engine=sys.argv[2])
+votes = pandas.read_csv(sys.argv[1], dtype=object)
 labels = {"left": evalica.Winner.X, "right": evalica.Winner.Y, "tie": evalica.Winner.Draw}
-result = evalica.bradley_terry(votes["left"], votes["right"], votes["winner"].map(labels))
+winners = [labels[label] for label in votes["winner"].tolist()]
+result = evalica.bradley_terry(votes["left"].tolist(), votes["right"].tolist(), winners)
 print(result.scores.to_json(double_precision=15))
 """
 
@@ -50,11 +52,13 @@ def main(file, *modelberth):
     if not os.path.exists(file):
         subprocess.run([sys.executable, "-c", GENERATE, file + ".part"], check=True)
         os.rename(file + ".part", file)
+    # So that no timed run pays for compiling the peer's modules.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    subprocess.run([sys.executable, "-c", "import evalica, pandas"], check=True)
     peer = f"pandas {version('pandas')}, evalica {version('evalica')}"
     commands = {
         "modelberth rank, with intervals": [*modelberth, "--json", "rank", file],
-        peer: [sys.executable, "-c", PEER, file, "c"],
-        peer + ", pyarrow reader": [sys.executable, "-c", PEER, file, "pyarrow"],
+        peer: [sys.executable, "-c", PEER, file],
     }
     rounds = [[run(command) for command in commands.values()] for _ in range(RUNS)]
 

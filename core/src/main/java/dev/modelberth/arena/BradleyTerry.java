@@ -1,9 +1,9 @@
 package dev.modelberth.arena;
 
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import org.jspecify.annotations.Nullable;
@@ -50,6 +50,28 @@ public final class BradleyTerry {
     return Optional.ofNullable(anchor);
   }
 
+  /** The anchor's rating, or else the mean rating. */
+  public double center() {
+    return anchorRating;
+  }
+
+  public boolean controlsLength() {
+    return controlLength;
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof BradleyTerry that
+        && Objects.equals(anchor, that.anchor)
+        && Double.compare(anchorRating, that.anchorRating) == 0
+        && controlLength == that.controlLength;
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(anchor, anchorRating, controlLength);
+  }
+
   /**
    * Rates every model in the tally.
    *
@@ -82,47 +104,22 @@ public final class BradleyTerry {
         controlLength
             ? OptionalDouble.of(Elo.POINTS_PER_LOGIT * likelihood.lengthWeight() / 3)
             : OptionalDouble.empty();
-    return new Ratings(ranked(graph, groups, ratings, margins), approximate, lengthEffect);
-  }
-
-  private static List<Rating> ranked(
-      BattleGraph graph, Groups groups, double[] ratings, double[] margins) {
     List<Rating> all = new ArrayList<>();
-    for (int group = 0; group < groups.count(); group++) {
-      int[] members = groups.members(group);
-      double[] lowers = Arrays.stream(members).mapToDouble(i -> ratings[i] - margins[i]).toArray();
-      Arrays.sort(lowers);
-      for (int model : members) {
-        double upper = ratings[model] + margins[model];
-        all.add(
-            new Rating(
-                graph.name(model),
-                ratings[model],
-                ratings[model] - margins[model],
-                upper,
-                1 + countAbove(lowers, upper),
-                graph.battlesOf[model],
-                graph.winsOf[model],
-                graph.tiesOf[model],
-                group));
-      }
+    for (int model = 0; model < ratings.length; model++) {
+      all.add(
+          new Rating(
+              graph.name(model),
+              ratings[model],
+              ratings[model] - margins[model],
+              ratings[model] + margins[model],
+              1,
+              graph.battlesOf[model],
+              graph.winsOf[model],
+              graph.tiesOf[model],
+              groups.of(model)));
     }
     all.sort(Comparator.comparingDouble(Rating::rating).reversed().thenComparing(Rating::name));
-    return all;
-  }
-
-  private static int countAbove(double[] sorted, double limit) {
-    int low = 0;
-    int high = sorted.length;
-    while (low < high) {
-      int middle = (low + high) >>> 1;
-      if (sorted[middle] > limit) {
-        high = middle;
-      } else {
-        low = middle + 1;
-      }
-    }
-    return sorted.length - low;
+    return new Ratings(all, approximate, lengthEffect).rankedAgainst(rating -> true);
   }
 
   /** Options of a fit. */

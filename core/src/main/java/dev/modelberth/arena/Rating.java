@@ -25,4 +25,8 @@ public record Rating(
   public double winRatio() {
     return (wins + ties / 2.0) / battles;
   }
+
+  Rating withRank(int rank) {
+    return new Rating(name, rating, lower, upper, rank, battles, wins, ties, group);
+  }
 }

@@ -7,6 +7,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 
 /** The result of a {@link BradleyTerry} fit. Immutable. */
 public final class Ratings {
@@ -44,6 +45,23 @@ public final class Ratings {
     return groups.values().stream().map(List::copyOf).toList();
   }
 
+  /** The same ratings, with ranks for which only the models that pass the test count. */
+  public Ratings rankedAgainst(Predicate<Rating> counts) {
+    List<double[]> lowers =
+        groups().stream()
+            .map(
+                group ->
+                    group.stream().filter(counts).mapToDouble(Rating::lower).sorted().toArray())
+            .toList();
+    List<Rating> ranked =
+        all.stream()
+            .map(
+                rating ->
+                    rating.withRank(1 + countAbove(lowers.get(rating.group()), rating.upper())))
+            .toList();
+    return new Ratings(ranked, approximate, lengthEffect);
+  }
+
   /** Whether the widths of the intervals are estimates, as they are above 2,000 models. */
   public boolean approximateIntervals() {
     return approximate;
@@ -52,5 +70,19 @@ public final class Ratings {
   /** The points that voters give a reply for being twice as long, if length was controlled for. */
   public OptionalDouble lengthEffect() {
     return lengthEffect;
+  }
+
+  private static int countAbove(double[] sorted, double limit) {
+    int low = 0;
+    int high = sorted.length;
+    while (low < high) {
+      int middle = (low + high) >>> 1;
+      if (sorted[middle] > limit) {
+        high = middle;
+      } else {
+        low = middle + 1;
+      }
+    }
+    return sorted.length - low;
   }
 }
