@@ -60,7 +60,7 @@ need_python() {
   [ "$(cat "$prefix/installed" 2>/dev/null)" = "$*" ] && return
   say "Installing $* into $prefix"
   python3 -m venv "$prefix" && "$PYTHON" -m pip install --quiet uv >&2 &&
-    "$PYTHON" -m uv pip install --quiet --python "$PYTHON" "$@" >&2 ||
+    "$PYTHON" -m uv pip install --quiet --compile-bytecode --python "$PYTHON" "$@" >&2 ||
     fail "Could not install $*. They need Python 3.11 or later."
   echo "$*" >"$prefix/installed"
 }

@@ -19,7 +19,7 @@ final class ProgressBar implements AutoCloseable {
 
   synchronized void update(String label, long done, long total, String unit) {
     double share = total <= 0 ? 0 : Math.min(1, (double) done / total);
-    String step = label + " " + (int) (share * (interactive ? 200 : 10));
+    String step = label + " " + unit + " " + (int) (share * (interactive ? 200 : 10));
     if (step.equals(shown)) {
       return;
     }

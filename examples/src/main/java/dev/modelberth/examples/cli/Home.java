@@ -1,0 +1,72 @@
+package dev.modelberth.examples.cli;
+
+import dev.modelberth.Modelberth;
+import dev.modelberth.ModelberthBuilder;
+import dev.modelberth.Pipeline;
+import dev.modelberth.Submissions;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+
+/** An open home folder: its Modelberth, and the pipelines that {@code submit} has stored in it. */
+final class Home implements AutoCloseable {
+  private final Path folder;
+  private final RunView view;
+  private final Modelberth berth;
+
+  private Home(Subcommand command, UnaryOperator<ModelberthBuilder> options) {
+    this.folder = command.home().toAbsolutePath().normalize();
+    this.view = new RunView(command.terminal());
+    this.berth = options.apply(Modelberth.builder().home(folder).listener(view)).open();
+  }
+
+  /** Opens the command's home. Runs show their progress on standard error. */
+  static Home open(Subcommand command) {
+    return open(command, builder -> builder);
+  }
+
+  static Home open(Subcommand command, UnaryOperator<ModelberthBuilder> options) {
+    return new Home(command, options);
+  }
+
+  Modelberth berth() {
+    return berth;
+  }
+
+  /** The submissions, with changes recorded under the user's name. */
+  Submissions submissions() {
+    return berth.submissions().as(System.getProperty("user.name", "cli"));
+  }
+
+  /** Stores the options and returns their pipeline. */
+  Pipeline store(Release release) {
+    Pipeline pipeline = release.pipeline(release.name(), folder);
+    release.save(folder);
+    return pipeline;
+  }
+
+  /**
+   * Registers the pipeline that ran a submission, and returns its options, if it is one of ours.
+   */
+  Optional<Release> registerFor(String submissionId) {
+    return berth.submissions().get(submissionId).pipeline().flatMap(this::register);
+  }
+
+  /** Registers every stored pipeline. */
+  void registerAll() {
+    Release.stored(folder).forEach(this::register);
+  }
+
+  private Optional<Release> register(String name) {
+    Optional<Release> release = Release.load(folder, name);
+    release.ifPresent(options -> berth.register(options.pipeline(name, folder)));
+    return release;
+  }
+
+  @Override
+  public void close() {
+    try (view) {
+      berth.close();
+    }
+  }
+}

@@ -1,0 +1,126 @@
+package dev.modelberth.examples.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.PropertyNamingStrategies;
+import com.fasterxml.jackson.databind.annotation.JsonNaming;
+import dev.modelberth.Pipeline;
+import dev.modelberth.deploy.LlamaCpp;
+import dev.modelberth.quantize.Recipe;
+import dev.modelberth.store.ArtifactStore;
+import dev.modelberth.stress.StressCheck;
+import dev.modelberth.stress.Target;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The options of {@code submit} that shape its pipeline. They are stored in the home under the
+ * pipeline's name, so that a later command can build the same pipeline again.
+ *
+ * @param version of this stored form
+ */
+@JsonNaming(PropertyNamingStrategies.SnakeCaseStrategy.class)
+record Release(
+    int version,
+    String recipe,
+    int requests,
+    List<String> require,
+    @Nullable Double confidence,
+    boolean keep) {
+  static final int VERSION = 1;
+
+  private static final String PREFIX = "cli-";
+  private static final ObjectMapper MAPPER = new ObjectMapper();
+
+  /** The options that a pipeline of this name was built from, if {@code submit} built it. */
+  static Optional<Release> load(Path home, String pipeline) {
+    Path file = folder(home).resolve(pipeline + ".json");
+    if (!pipeline.startsWith(PREFIX) || !Files.exists(file)) {
+      return Optional.empty();
+    }
+    try {
+      JsonNode json = MAPPER.readTree(file.toFile());
+      if (json.path("version").asInt() != VERSION) {
+        throw new IllegalStateException(
+            "%s has version %s, and this release reads version %d."
+                .formatted(file, json.path("version"), VERSION));
+      }
+      return Optional.of(MAPPER.treeToValue(json, Release.class));
+    } catch (IOException e) {
+      throw new UncheckedIOException("Can't read " + file + ": " + e.getMessage(), e);
+    }
+  }
+
+  /** The names of all the pipelines that are stored in a home. */
+  static List<String> stored(Path home) {
+    if (!Files.isDirectory(folder(home))) {
+      return List.of();
+    }
+    try (Stream<Path> files = Files.list(folder(home))) {
+      return files
+          .map(file -> file.getFileName().toString())
+          .filter(name -> name.endsWith(".json"))
+          .map(name -> name.substring(0, name.length() - ".json".length()))
+          .sorted()
+          .toList();
+    } catch (IOException e) {
+      throw new UncheckedIOException("Can't list " + folder(home) + ": " + e, e);
+    }
+  }
+
+  void save(Path home) {
+    Path file = folder(home).resolve(name() + ".json");
+    try {
+      Path partial =
+          Files.createTempFile(Files.createDirectories(folder(home)), name(), ".partial");
+      Files.move(Files.writeString(partial, toJson()), file, StandardCopyOption.ATOMIC_MOVE);
+    } catch (IOException e) {
+      throw new UncheckedIOException("Can't write " + file + ": " + e, e);
+    }
+  }
+
+  /** Other options give another name, so that processes sharing a home never mix up their runs. */
+  String name() {
+    return PREFIX
+        + UUID.nameUUIDFromBytes(toJson().getBytes(UTF_8))
+            .toString()
+            .substring(0, 13)
+            .replace("-", "");
+  }
+
+  /** Builds the pipeline, under the name that it was stored by. */
+  Pipeline pipeline(String name, Path home) {
+    List<Target> targets = require.stream().map(Target::parse).toList();
+    UnaryOperator<StressCheck.Builder> check =
+        builder -> {
+          targets.forEach(builder::require);
+          return (confidence == null ? builder : builder.confidence(confidence)).requests(requests);
+        };
+    // Bad options are refused now, before a submission is stored for them.
+    StressCheck unused = check.apply(StressCheck.builder()).build();
+    return Pipeline.builder(name)
+        .upload(Recipe.named(recipe), ArtifactStore.folder(home.resolve("artifacts")))
+        .deploy(LlamaCpp.builder().detached(keep).build())
+        .stress(check)
+        .build();
+  }
+
+  private String toJson() {
+    return MAPPER.valueToTree(this).toPrettyString();
+  }
+
+  private static Path folder(Path home) {
+    return home.resolve("pipelines");
+  }
+}

@@ -1,0 +1,146 @@
+package dev.modelberth.examples.cli;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.modelberth.Pipeline;
+import dev.modelberth.format.PromptFormatter;
+import dev.modelberth.pipeline.Plan;
+import dev.modelberth.submission.Submission;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "submit",
+    description = "Upload, deploy and stress-check a model.",
+    abbreviateSynopsis = true,
+    sortOptions = false)
+final class SubmitCommand extends RunCommand {
+  @Parameters(paramLabel = "REPO_OR_FOLDER", description = "A Hub repository, or a model's folder.")
+  private String repository = "";
+
+  @Option(names = "--revision", paramLabel = "REV", description = "A branch, tag or commit.")
+  private @Nullable String revision;
+
+  @Option(names = "--recipe", paramLabel = "R", description = "How to quantize. Default: q8_0")
+  private String recipe = "q8_0";
+
+  @Option(
+      names = "--formatter",
+      paramLabel = "F",
+      description = "A preset or a file. Default: chatml")
+  private String formatter = "chatml";
+
+  @Option(names = "--max-input-tokens", paramLabel = "N", description = "Default: 1024")
+  private int maxInputTokens = 1024;
+
+  @Option(names = "--max-output-tokens", paramLabel = "N", description = "Default: 64")
+  private int maxOutputTokens = 64;
+
+  @Option(
+      names = "--best-of",
+      paramLabel = "N",
+      description = "Candidates for each reply. Default: 1")
+  private int bestOf = 1;
+
+  @Option(
+      names = "--requests",
+      paramLabel = "N",
+      description = "Requests in the check. Default: 30")
+  private int requests = 30;
+
+  @Option(
+      names = "--require",
+      paramLabel = "TARGET",
+      description = "Such as p90=3s. May be repeated.")
+  private List<String> require = new ArrayList<>();
+
+  @Option(
+      names = "--confidence",
+      paramLabel = "LEVEL",
+      description = "Judge targets on an interval, such as 0.95.")
+  private @Nullable Double confidence;
+
+  @Option(names = "--keep", description = "Leave a local deployment running.")
+  private boolean keep;
+
+  @Option(names = "--developer", paramLabel = "NAME", description = "Who submits it.")
+  private String developer = "";
+
+  @Option(
+      names = "--label",
+      paramLabel = "NAME=VALUE",
+      description = "To query by. May be repeated.")
+  private Map<String, String> labels = new HashMap<>();
+
+  @Option(names = "--plan", description = "Only say what would be done.")
+  private boolean planOnly;
+
+  @Override
+  public Integer call() {
+    Submission submission = submission();
+    Release release = new Release(Release.VERSION, recipe, requests, require, confidence, keep);
+    try (Home home = Home.open(this)) {
+      Pipeline pipeline = home.store(release);
+      if (planOnly) {
+        show(home.berth().plan(submission, pipeline));
+        return Exit.OK;
+      }
+      return follow(home, home.berth().submit(submission, pipeline), !keep);
+    }
+  }
+
+  private Submission submission() {
+    Path folder = Path.of(repository);
+    // A folder is stored by its full path, so that it is found again from anywhere.
+    Submission.Builder submission =
+        Submission.of(
+                !repository.isBlank() && Files.isDirectory(folder)
+                    ? folder.toAbsolutePath().normalize().toString()
+                    : repository)
+            .developer(developer)
+            .formatter(PromptFormatter.presetOrFile(formatter))
+            .generation(
+                g ->
+                    g.maxInputTokens(maxInputTokens)
+                        .maxOutputTokens(maxOutputTokens)
+                        .bestOf(bestOf));
+    if (revision != null) {
+      submission.revision(revision);
+    }
+    labels.forEach(submission::label);
+    return submission.build();
+  }
+
+  private void show(Plan plan) {
+    if (!json()) {
+      out().println(plan);
+      plan.steps()
+          .forEach(
+              step ->
+                  step.manifests().values().forEach(manifest -> out().println("\n" + manifest)));
+      return;
+    }
+    ObjectNode json = object();
+    ArrayNode steps = json.putArray("steps");
+    for (Plan.Step step : plan.steps()) {
+      ObjectNode entry =
+          steps
+              .addObject()
+              .put("name", step.name())
+              .put("skipped", step.skipReason().orElse(null))
+              .put("bytes", step.bytes());
+      step.notes().forEach(entry.putArray("notes")::add);
+      step.warnings().forEach(entry.putArray("warnings")::add);
+      step.manifests().forEach(entry.putObject("manifests")::put);
+    }
+    print(json);
+  }
+}

@@ -1,0 +1,5 @@
+/** Short hosts that show the public API. */
+@NullMarked
+package dev.modelberth.examples;
+
+import org.jspecify.annotations.NullMarked;
