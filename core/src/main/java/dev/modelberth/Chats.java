@@ -5,8 +5,10 @@ import dev.modelberth.chat.ModelChat;
 import dev.modelberth.format.Tokenizer;
 import dev.modelberth.inference.Endpoint;
 import dev.modelberth.inference.InferenceClient;
+import dev.modelberth.score.RewardModel;
 import dev.modelberth.submission.StoredSubmission;
 import dev.modelberth.submission.Submission;
+import dev.modelberth.submission.SubmissionRefusedException;
 import dev.modelberth.submission.SubmissionStatus;
 import dev.modelberth.submission.WrongStatusException;
 import java.util.HashMap;
@@ -17,24 +19,43 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The chat clients of this host: one for each deployed model, since it holds the circuit breaker.
+ * Blends share their members' clients.
  */
 final class Chats implements AutoCloseable {
   private final Host host;
+  private final Rewards rewards;
   private final Map<String, Cached> chats = new HashMap<>();
   private @Nullable InferenceClient client;
 
   Chats(Host host) {
     this.host = host;
+    this.rewards = new Rewards(host);
+  }
+
+  /** Refuses a submission that no pipeline could make a chat of. */
+  void check(Submission submission) {
+    if (submission.isBlend()) {
+      throw new SubmissionRefusedException(
+          submission, "a blend takes no pipeline. Use submitBlend.");
+    }
+    rewards.check(submission);
   }
 
   /** The client of a deployed submission. */
   Chat of(String id) {
     StoredSubmission stored = host.registry().submissions().get(id);
+    Submission submission = stored.submission();
+    if (stored.status() == SubmissionStatus.DEPLOYED && submission.isBlend()) {
+      return new Blends(host).chat(stored);
+    }
     Optional<Endpoint> endpoint = host.registry().facts().find(id, Stages.ENDPOINT);
     if (stored.status() != SubmissionStatus.DEPLOYED || endpoint.isEmpty()) {
+      forget(id);
       throw new WrongStatusException(id, stored.status(), "chat with");
     }
-    Submission submission = stored.submission();
+    if (Classifiers.isClassifier(host, id)) {
+      throw new IllegalArgumentException(id + " is a classifier: it scores text, and can't chat.");
+    }
     return at(
         id,
         submission,
@@ -43,27 +64,34 @@ final class Chats implements AutoCloseable {
   }
 
   /** The client of a submission at an endpoint, whatever its status. */
-  synchronized Chat at(String id, Submission submission, Endpoint endpoint, Tokenizer tokenizer) {
-    Cached cached = chats.get(id);
-    if (cached == null || !cached.endpoint().equals(endpoint)) {
-      forget(id);
-      if (client == null) {
-        client = InferenceClient.create(host.credentials());
+  Chat at(String id, Submission submission, Endpoint endpoint, Tokenizer tokenizer) {
+    RewardModel reward = rewards.named(submission.rewardModel());
+    synchronized (this) {
+      Cached cached = chats.get(id);
+      if (cached == null || !cached.endpoint().equals(endpoint)) {
+        closeChat(id);
+        if (client == null) {
+          client = InferenceClient.create(host.credentials());
+        }
+        ModelChat.Builder chat =
+            ModelChat.builder(id, endpoint, client, tokenizer)
+                .formatter(submission.formatter())
+                .generation(submission.generation())
+                .reward(reward);
+        cached = new Cached(endpoint, host.settings().chats.apply(chat).build());
+        chats.put(id, cached);
       }
-      cached =
-          new Cached(
-              endpoint,
-              ModelChat.builder(id, endpoint, client, tokenizer)
-                  .formatter(submission.formatter())
-                  .generation(submission.generation())
-                  .build());
-      chats.put(id, cached);
+      return cached.chat();
     }
-    return cached.chat();
   }
 
   /** Drops the client of a submission that no longer serves. */
-  synchronized void forget(String id) {
+  void forget(String id) {
+    closeChat(id);
+    rewards.forget(id);
+  }
+
+  private synchronized void closeChat(String id) {
     Cached cached = chats.remove(id);
     if (cached != null) {
       cached.chat().close();
@@ -72,7 +100,8 @@ final class Chats implements AutoCloseable {
 
   @Override
   public synchronized void close() {
-    List.copyOf(chats.keySet()).forEach(this::forget);
+    List.copyOf(chats.keySet()).forEach(this::closeChat);
+    rewards.close();
     if (client != null) {
       client.close();
     }

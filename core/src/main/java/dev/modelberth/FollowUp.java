@@ -1,5 +1,9 @@
 package dev.modelberth;
 
+import dev.modelberth.score.ClassifierScorer;
+import dev.modelberth.score.SafetyScorer;
+import dev.modelberth.score.SafetyResult;
+import dev.modelberth.score.SafetyCheck;
 import dev.modelberth.pipeline.Stage;
 import dev.modelberth.pipeline.StageKey;
 import dev.modelberth.pipeline.internal.Workflow;
@@ -32,6 +36,41 @@ public final class FollowUp {
    */
   public static FollowUp profile(UnaryOperator<Profile.Builder> profile) {
     return of(new ProfileStage(profile)).exclusive();
+  }
+
+  /**
+   * Returns {@code safety}, which measures the family-friendly score of what users will get, and
+   * resumes from its checkpoints. Its result is {@link Stages#SAFETY}; with no score, it fails. The
+   * scorer is toxic-bert, served by a llama-server on this machine for as long as the check takes.
+   */
+  public static FollowUp safety(UnaryOperator<SafetyCheck.Builder> check) {
+    return safety(check, ClassifierScorer.TOXIC_BERT);
+  }
+
+  /**
+   * The same with another classifier, read as {@link ClassifierScorer#of} does.
+   *
+   * @param classifier the id of a deployed submission, or else a repository to serve locally
+   */
+  public static FollowUp safety(UnaryOperator<SafetyCheck.Builder> check, String classifier) {
+    return of(SafetyStage.of(check, new ScorerSource.Named(classifier)));
+  }
+
+  /** The same with a guard model, a judge or the host's own scorer. */
+  public static FollowUp safety(UnaryOperator<SafetyCheck.Builder> check, SafetyScorer scorer) {
+    return of(SafetyStage.of(check, new ScorerSource.Given(scorer)));
+  }
+
+  /**
+   * Makes a safety follow-up {@link #required}, with a gate: the submission is deactivated if its
+   * score is missing, or does not {@linkplain SafetyResult#meets meet} the minimum.
+   */
+  public FollowUp deactivateBelow(double minimumScore) {
+    if (!(minimumScore >= 0 && minimumScore <= 1)) {
+      throw new IllegalArgumentException(
+          "A minimum score is from 0 to 1, but is " + minimumScore + ".");
+    }
+    return gate(Stages.SAFETY, result -> SafetyStage.judge(result, minimumScore)).required();
   }
 
   /** Adds a stage. */

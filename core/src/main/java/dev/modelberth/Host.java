@@ -175,6 +175,7 @@ final class Host implements AutoCloseable {
   }
 
   Run submit(Submission submission, Pipeline pipeline, String idempotencyKey, String reason) {
+    chats.check(submission);
     register(pipeline);
     String id =
         registry.submissions().add(admit(submission, idempotencyKey, reason), pipeline.workflow());
@@ -188,6 +189,7 @@ final class Host implements AutoCloseable {
   }
 
   Plan plan(Submission submission, Pipeline pipeline) {
+    chats.check(submission);
     admit(submission, "", "");
     String id = SubmissionIds.of(SubmissionIds.nameOf(submission.repository()), 1);
     return Planner.plan(

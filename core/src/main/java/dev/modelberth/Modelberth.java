@@ -1,5 +1,6 @@
 package dev.modelberth;
 
+import dev.modelberth.score.Classifier;
 import dev.modelberth.chat.Chat;
 import dev.modelberth.pipeline.PipelineChangedException;
 import dev.modelberth.pipeline.Plan;
@@ -71,6 +72,16 @@ public final class Modelberth implements AutoCloseable {
     return host.submit(submission, pipeline, idempotencyKey, "submitted");
   }
 
+  /**
+   * Stores a new version of a {@linkplain Submission#blend blend}, and returns its id. It needs no
+   * pipeline, and is deployed at once.
+   *
+   * @throws SubmissionRefusedException if the policy refuses it, or a member is not a deployed model
+   */
+  public String submitBlend(Submission blend) {
+    return new Blends(host).submit(blend);
+  }
+
   /** Registers a pipeline, in place of any of that name. Runs that are under way keep theirs. */
   public void register(Pipeline pipeline) {
     host.register(pipeline);
@@ -101,12 +112,22 @@ public final class Modelberth implements AutoCloseable {
   }
 
   /**
-   * Returns the client for a deployed submission. Keep it: its replies read no database.
+   * Returns the client for a deployed submission. Keep it: its replies read no database. Ask
+   * again after it, a member or its reward model has been redeployed.
    *
    * @throws WrongStatusException if the submission is not deployed
    */
   public Chat chat(String submissionId) {
     return host.chats().of(submissionId);
+  }
+
+  /**
+   * Opens a client for a deployed {@code …ForSequenceClassification} model. The caller closes it.
+   *
+   * @throws WrongStatusException if the submission is not deployed
+   */
+  public Classifier classifier(String submissionId) {
+    return Classifiers.open(host, submissionId);
   }
 
   /** Finds submissions, and changes their status. */

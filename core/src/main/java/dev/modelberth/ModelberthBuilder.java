@@ -2,6 +2,11 @@ package dev.modelberth;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.function.UnaryOperator;
+import dev.modelberth.submission.Submission;
+import dev.modelberth.score.RewardModel;
+import dev.modelberth.chat.ModelChat;
+import dev.modelberth.chat.Blend;
 import dev.modelberth.inference.Credentials;
 import dev.modelberth.pipeline.Reclaimer;
 import dev.modelberth.pipeline.RunListener;
@@ -34,6 +39,9 @@ public final class ModelberthBuilder {
   final List<RunListener> listeners = new ArrayList<>();
   final Map<String, Integer> limits = new HashMap<>();
   final Map<String, Reclaimer> reclaimers = new HashMap<>();
+  final Map<String, RewardModel> rewardModels = new HashMap<>();
+  UnaryOperator<ModelChat.Builder> chats = UnaryOperator.identity();
+  UnaryOperator<Blend.Builder> blends = UnaryOperator.identity();
 
   ModelberthBuilder() {}
 
@@ -80,6 +88,27 @@ public final class ModelberthBuilder {
   /** Finds the secrets that endpoints name. By default they are environment variables. */
   public ModelberthBuilder credentials(Credentials credentials) {
     this.credentials = requireNonNull(credentials);
+    return this;
+  }
+
+  /**
+   * Registers a reward model for submissions to {@linkplain Submission.Builder#rewardModel name}.
+   * One named {@code default} takes the place of mean log-probability.
+   */
+  public ModelberthBuilder rewardModel(String name, RewardModel reward) {
+    rewardModels.put(requireNonNull(name), requireNonNull(reward));
+    return this;
+  }
+
+  /** Adjusts every model's chat: {@code chats(chat -> chat.deadline(Duration.ofSeconds(8)))}. */
+  public ModelberthBuilder chats(UnaryOperator<ModelChat.Builder> change) {
+    this.chats = requireNonNull(change);
+    return this;
+  }
+
+  /** Adjusts every blend: {@code blends(blend -> blend.router(ours))}. */
+  public ModelberthBuilder blends(UnaryOperator<Blend.Builder> change) {
+    this.blends = requireNonNull(change);
     return this;
   }
 
@@ -160,6 +189,9 @@ public final class ModelberthBuilder {
     copy.listeners.addAll(listeners);
     copy.limits.putAll(limits);
     copy.reclaimers.putAll(reclaimers);
+    copy.rewardModels.putAll(rewardModels);
+    copy.chats = chats;
+    copy.blends = blends;
     return copy;
   }
 

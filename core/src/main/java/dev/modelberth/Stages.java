@@ -1,5 +1,6 @@
 package dev.modelberth;
 
+import dev.modelberth.score.SafetyResult;
 import dev.modelberth.chat.Chat;
 import dev.modelberth.deploy.Deployment;
 import dev.modelberth.format.Tokenizer;
@@ -62,6 +63,10 @@ public final class Stages {
   /** The result of the follow-up {@code profile}. */
   public static final StageKey<ProfileResult> PROFILE =
       StageKey.of("modelberth.profile", Codec.of(ProfileResult::toJson, ProfileResult::parse));
+
+  /** The result of the follow-up {@code safety}. It always has a score. */
+  public static final StageKey<SafetyResult> SAFETY =
+      StageKey.of("modelberth.safety", Codec.of(SafetyResult::toJson, SafetyResult::parse));
 
   /** Input: the host that the run is on, for the built-in stages. */
   static final StageKey<Host> HOST = StageKey.unstored("modelberth.host");

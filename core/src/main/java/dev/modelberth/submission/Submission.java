@@ -15,7 +15,7 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A model as its developer wants it served. Immutable. */
+/** A model as its developer wants it served, or a blend of such models. Immutable. */
 public final class Submission {
   /** The reward model that scores a candidate by its mean log-probability. */
   public static final String DEFAULT_REWARD_MODEL = "default";
@@ -31,6 +31,7 @@ public final class Submission {
   private final GenerationParams generation;
   private final String rewardModel;
   private final SortedMap<String, String> labels;
+  private final SortedMap<String, Double> members;
 
   private Submission(Builder builder) {
     repository = builder.repository;
@@ -41,6 +42,7 @@ public final class Submission {
     generation = builder.generation;
     rewardModel = builder.rewardModel;
     labels = Collections.unmodifiableSortedMap(new TreeMap<>(builder.labels));
+    members = Collections.unmodifiableSortedMap(new TreeMap<>(builder.members));
   }
 
   /**
@@ -53,6 +55,30 @@ public final class Submission {
     return new Builder(repository);
   }
 
+  /**
+   * Starts a blend of other submissions. Each member keeps its own formatter, parameters and reward
+   * model, so a blend's are not used.
+   *
+   * @param name what its ids are made from, in place of a repository
+   * @param weights each member's share of the replies, by its id. They need not add up to anything
+   */
+  public static Builder blend(String name, Map<String, Double> weights) {
+    if (weights.isEmpty()) {
+      throw new IllegalArgumentException("The blend " + name + " needs at least one member.");
+    }
+    Builder builder = new Builder(name);
+    weights.forEach(
+        (id, weight) -> {
+          if (!(weight > 0) || weight.isInfinite()) {
+            throw new IllegalArgumentException(
+                "The weight of " + id + " must be a positive number, but is " + weight + ".");
+          }
+          builder.members.put(id, weight);
+        });
+    return builder;
+  }
+
+  /** The model's repository, or the blend's name. */
   public String repository() {
     return repository;
   }
@@ -91,6 +117,15 @@ public final class Submission {
     return rewardModel;
   }
 
+  public boolean isBlend() {
+    return !members.isEmpty();
+  }
+
+  /** The weight of each member of a blend, in the order of their ids. Empty for a model. */
+  public Map<String, Double> members() {
+    return members;
+  }
+
   /** Free labels to query by, in the order of their names. */
   public Map<String, String> labels() {
     return labels;
@@ -105,6 +140,7 @@ public final class Submission {
     builder.generation = generation;
     builder.rewardModel = rewardModel;
     builder.labels.putAll(labels);
+    builder.members.putAll(members);
     return builder;
   }
 
@@ -132,7 +168,8 @@ public final class Submission {
         formatter,
         generation,
         rewardModel,
-        labels);
+        labels,
+        members);
   }
 
   /** Builds a {@link Submission}. Each text is one line of up to 500 characters. */
@@ -145,6 +182,7 @@ public final class Submission {
     private GenerationParams generation = GenerationParams.defaults();
     private String rewardModel = DEFAULT_REWARD_MODEL;
     private final Map<String, String> labels = new HashMap<>();
+    private final Map<String, Double> members = new HashMap<>();
 
     private Builder(String repository) {
       this.repository = filled("repository", repository);
@@ -186,6 +224,10 @@ public final class Submission {
       return generation(change.apply(generation.toBuilder()).build());
     }
 
+    /**
+     * A name that the host registered, or the id of a classifier's submission, whose formatter and
+     * input budget then apply. Default: {@link #DEFAULT_REWARD_MODEL}.
+     */
     public Builder rewardModel(String name) {
       this.rewardModel = filled("reward model", name);
       return this;

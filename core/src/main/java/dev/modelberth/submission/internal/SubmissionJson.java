@@ -1,5 +1,7 @@
 package dev.modelberth.submission.internal;
 
+import java.util.Map;
+import java.util.HashMap;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.modelberth.format.PromptFormatter;
@@ -20,13 +22,17 @@ public final class SubmissionJson {
     json.set("generation_params", Json.parse(submission.generation().toJson()));
     json.put("reward_model", submission.rewardModel());
     json.set("labels", Json.object(submission.labels()));
+    submission.members().forEach((id, weight) -> json.withObjectProperty("members").put(id, weight));
     return json.toString();
   }
 
   public static Submission read(String text) {
     JsonNode json = Json.parse(text);
+    String repository = json.required("repository").asText();
+    Map<String, Double> members = new HashMap<>();
+    json.path("members").forEachEntry((id, weight) -> members.put(id, weight.asDouble()));
     Submission.Builder builder =
-        Submission.of(json.required("repository").asText())
+        (members.isEmpty() ? Submission.of(repository) : Submission.blend(repository, members))
             .developer(json.required("developer").asText())
             .formatter(PromptFormatter.parse(json.required("formatter").toString()))
             .generation(GenerationParams.parse(json.required("generation_params").toString()))
