@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 public final class Cluster implements AutoCloseable {
   private final @Nullable KubernetesClient ownClient;
   private final Api api;
+  private final String name;
 
   private Cluster(Builder builder) {
     KubernetesClient client = builder.client;
@@ -34,10 +35,16 @@ public final class Cluster implements AutoCloseable {
     }
     String namespace = builder.namespace != null ? builder.namespace : client.getNamespace();
     api = Api.of(client, Objects.requireNonNullElse(namespace, "default"), builder.outage);
+    name = Objects.requireNonNullElse(builder.name, api.server());
   }
 
   public static Builder builder() {
     return new Builder();
+  }
+
+  /** What the journal calls this cluster. */
+  public String name() {
+    return name;
   }
 
   public String namespace() {
@@ -78,6 +85,7 @@ public final class Cluster implements AutoCloseable {
   /** By default, finds the cluster as {@code kubectl} does, or uses the one that it runs in. */
   public static final class Builder {
     private @Nullable String namespace;
+    private @Nullable String name;
     private @Nullable Path kubeconfig;
     private @Nullable String context;
     private @Nullable KubernetesClient client;
@@ -88,6 +96,17 @@ public final class Cluster implements AutoCloseable {
     /** By default, the namespace of the context or of the host's pod. */
     public Builder namespace(String namespace) {
       this.namespace = Names.checkNamespace(namespace);
+      return this;
+    }
+
+    /**
+     * What the journal calls this cluster, by default its API server's URL. A host acts only on
+     * what was recorded under its own cluster's name, since a thing that is absent from another
+     * cluster is not gone. Set it if hosts that share a journal reach one cluster by different
+     * URLs, or different clusters by the same one.
+     */
+    public Builder name(String name) {
+      this.name = Checks.word(name, "name");
       return this;
     }
 

@@ -37,12 +37,12 @@ public final class ContainerJob {
     return options.copy();
   }
 
-  public int pods() {
-    return options.pods;
+  public String image() {
+    return options.image;
   }
 
-  String cpu() {
-    return options.cpu;
+  public int pods() {
+    return options.pods;
   }
 
   Consumer<Manifest> hook() {

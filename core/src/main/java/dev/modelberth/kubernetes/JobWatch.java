@@ -24,7 +24,7 @@ final class JobWatch implements AutoCloseable {
   private final String name;
   private final String uid;
   private final int completions;
-  private final JobLogs logs;
+  private final PodLogs logs;
 
   /** A failed Job's pods may be deleted before we see that it failed. */
   private @Nullable Crash lastCrash;
@@ -37,7 +37,7 @@ final class JobWatch implements AutoCloseable {
     this.name = name;
     this.uid = OwnedObjects.uid(job);
     this.completions = job.at("/spec/completions").asInt(1);
-    this.logs = new JobLogs(api, completions, listener);
+    this.logs = new PodLogs(api, completions, listener);
   }
 
   JobResult await(Wait wait) {
@@ -124,7 +124,7 @@ final class JobWatch implements AutoCloseable {
 
   /** A Job whose pods are refused has no condition to say so, only events. */
   private Optional<Trouble> refusal(JsonNode job, List<Pod> pods) {
-    long made = pods.stream().map(JobLogs::index).distinct().count();
+    long made = pods.stream().map(PodLogs::index).distinct().count();
     int accountedFor = job.at("/status/succeeded").asInt() + job.at("/status/active").asInt();
     if (made >= completions || accountedFor >= completions) {
       return Optional.empty();

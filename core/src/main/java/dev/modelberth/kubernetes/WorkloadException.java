@@ -20,16 +20,20 @@ public final class WorkloadException extends RuntimeException {
     MISCONFIGURED,
     /** A container exited with an error. */
     CRASHED,
-    /** Somebody else deleted or stopped it. */
+    /** Its pods are ready, but the model gives no answer at the service's address. */
+    NO_ANSWER,
+    /** Somebody else deleted, stopped or changed it. */
     REMOVED
   }
 
   private final Reason reason;
+  private final String summary;
   private final List<String> logTail;
 
   WorkloadException(String subject, Trouble trouble, List<String> logTail) {
     super(describe(subject, trouble, logTail));
     this.reason = trouble.reason();
+    this.summary = describe(subject, trouble, List.of());
     this.logTail = List.copyOf(logTail);
   }
 
@@ -42,8 +46,13 @@ public final class WorkloadException extends RuntimeException {
     return logTail;
   }
 
+  /** The message without the log. */
+  String summary() {
+    return summary;
+  }
+
   private static String describe(String subject, Trouble trouble, List<String> logTail) {
-    String message = subject + " failed: " + trouble.message();
+    String message = subject + " failed: " + trouble.message().strip().replaceFirst("\\.?$", ".");
     return logTail.isEmpty()
         ? message
         : message + "\nLast log lines:\n  " + String.join("\n  ", logTail);

@@ -4,7 +4,6 @@ import java.time.Duration;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.function.Supplier;
 import org.awaitility.Awaitility;
 
 /** A blocking call on a thread of its own, which a test can interrupt. */
@@ -12,13 +11,13 @@ final class Background<T> {
   private final CompletableFuture<T> result = new CompletableFuture<>();
   private final Thread thread;
 
-  Background(Supplier<T> call) {
+  Background(Callable<T> call) {
     thread =
         new Thread(
             () -> {
               try {
-                result.complete(call.get());
-              } catch (RuntimeException | Error e) {
+                result.complete(call.call());
+              } catch (Throwable e) {
                 result.completeExceptionally(new CompletionException(e));
               }
             });

@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.UnaryOperator;
 import okhttp3.Interceptor;
 import okhttp3.OkHttpClient;
 import okhttp3.Response;
@@ -18,6 +19,7 @@ final class FaultyNetwork implements AutoCloseable {
   private final Set<String> repliesToLose = ConcurrentHashMap.newKeySet();
   private final Map<String, Runnable> rivals = new ConcurrentHashMap<>();
   private final KubernetesClient client;
+  private volatile UnaryOperator<String> rewrite = url -> url;
 
   FaultyNetwork(Path kubeconfig) {
     OkHttpClientFactory factory =
@@ -52,6 +54,10 @@ final class FaultyNetwork implements AutoCloseable {
     rivals.put(method, rival);
   }
 
+  void rewriteUrls(UnaryOperator<String> rewrite) {
+    this.rewrite = rewrite;
+  }
+
   boolean allFaultsHappened() {
     return repliesToLose.isEmpty() && rivals.isEmpty();
   }
@@ -62,7 +68,7 @@ final class FaultyNetwork implements AutoCloseable {
   }
 
   private Response send(Interceptor.Chain chain) throws IOException {
-    String url = chain.request().url().toString();
+    String url = rewrite.apply(chain.request().url().toString());
     if (url.contains("dryRun") || url.contains("accessreviews")) {
       return chain.proceed(chain.request());
     }
@@ -70,7 +76,7 @@ final class FaultyNetwork implements AutoCloseable {
     if (rival != null) {
       rival.run();
     }
-    Response response = chain.proceed(chain.request());
+    Response response = chain.proceed(chain.request().newBuilder().url(url).build());
     if (response.isSuccessful() && repliesToLose.remove(chain.request().method())) {
       response.close();
       throw new IOException("Connection reset");

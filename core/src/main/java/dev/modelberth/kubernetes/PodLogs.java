@@ -17,11 +17,11 @@ import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Brings the logs of all of a Job's pods to its listener, on the caller's thread. */
-final class JobLogs implements AutoCloseable {
+/** Brings the logs of some pods to a listener, on the caller's thread. */
+final class PodLogs implements AutoCloseable {
   static final int TAIL_LINES = 40;
 
-  private static final Logger log = LoggerFactory.getLogger(JobLogs.class);
+  private static final Logger log = LoggerFactory.getLogger(PodLogs.class);
   private static final String INDEX = "batch.kubernetes.io/job-completion-index";
 
   private final Api api;
@@ -35,7 +35,7 @@ final class JobLogs implements AutoCloseable {
 
   private record Source(String pod, String container) {}
 
-  JobLogs(Api api, int pods, JobListener listener) {
+  PodLogs(Api api, int pods, JobListener listener) {
     this.api = api;
     this.severalPods = pods > 1;
     this.listener = listener;
@@ -135,11 +135,11 @@ final class JobLogs implements AutoCloseable {
     lines.addLast(line);
   }
 
-  private static void tell(Runnable call) {
+  static void tell(Runnable call) {
     try {
       call.run();
     } catch (RuntimeException e) {
-      log.warn("A Job's listener threw, and was ignored", e);
+      log.warn("A listener threw, and was ignored", e);
     }
   }
 }

@@ -1,0 +1,192 @@
+package dev.modelberth.kubernetes;
+
+import static dev.modelberth.kubernetes.OwnedObjects.SPEC_HASH;
+import static dev.modelberth.kubernetes.OwnedObjects.annotation;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.modelberth.deploy.DeploymentListener;
+import dev.modelberth.deploy.DeploymentListener.Phase;
+import dev.modelberth.deploy.DeploymentRequest;
+import dev.modelberth.deploy.internal.Readiness;
+import dev.modelberth.inference.Endpoint;
+import dev.modelberth.inference.InferenceException;
+import dev.modelberth.kubernetes.Trouble.Outlook;
+import dev.modelberth.kubernetes.WorkloadException.Reason;
+import io.fabric8.kubernetes.client.dsl.ContainerResource;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Follows one version of an InferenceService until it has answered a real request. */
+final class ServiceWatch implements AutoCloseable {
+  /** A cold server compiles kernels for its first request. */
+  static final Duration ANSWER_TIMEOUT = Duration.ofSeconds(90);
+
+  private final Api api;
+  private final OwnedObjects services;
+  private final Route route;
+  private final Readiness readiness;
+  private final DeploymentRequest request;
+  private final DeploymentListener listener;
+  private final PodLogs logs;
+  private @Nullable Phase phase;
+
+  ServiceWatch(
+      Api api,
+      OwnedObjects services,
+      Route route,
+      Readiness readiness,
+      DeploymentRequest request,
+      DeploymentListener listener) {
+    this.api = api;
+    this.services = services;
+    this.route = route;
+    this.readiness = readiness;
+    this.request = request;
+    this.listener = listener;
+    this.logs =
+        new PodLogs(
+            api,
+            1,
+            new JobListener() {
+              @Override
+              public void onLine(int pod, String line) {
+                listener.onLog(line);
+              }
+
+              @Override
+              public void onQueued(String reason) {
+                listener.onPhase(Phase.QUEUED, reason);
+              }
+            });
+  }
+
+  /**
+   * Returns where the version with that hash answers.
+   *
+   * @param isNew whether the service has had no earlier version
+   */
+  Endpoint await(String hash, boolean isNew, Wait wait) throws InterruptedException {
+    while (true) {
+      JsonNode service = current(hash);
+      Rollout rollout = new Rollout(api, service);
+      Optional<Rollout.Crash> crash = rollout.crash();
+      if (crash.isPresent()) {
+        throw failure(crash.get().trouble(), lastWords(crash.get()));
+      }
+      Optional<Endpoint> endpoint = route.endpoint(service).filter(e -> rollout.isComplete());
+      Optional<Trouble> trouble;
+      if (endpoint.isPresent()) {
+        enter(Phase.CHECKING, "asking " + endpoint.get().url() + " for a first answer");
+        trouble = ask(endpoint.get());
+        if (trouble.isEmpty()) {
+          return endpoint.get();
+        }
+      } else {
+        logs.follow(rollout.pods());
+        trouble = rollout.trouble(isNew);
+        report(rollout, trouble);
+      }
+      String state =
+          endpoint.isPresent() ? "its server said that it was not ready." : rollout.state();
+      Optional<Trouble> end =
+          wait.giveUp(trouble.filter(t -> t.reason() != Reason.DEADLINE).orElse(null), state);
+      if (end.isPresent()) {
+        logs.follow(rollout.pods());
+        logs.finish();
+        throw failure(end.get(), logs.tail());
+      }
+      logs.deliverFor(wait.pause());
+    }
+  }
+
+  @Override
+  public void close() {
+    logs.close();
+  }
+
+  private JsonNode current(String hash) {
+    JsonNode service =
+        services
+            .find(request.name())
+            .filter(found -> !OwnedObjects.isLeaving(found))
+            .orElseThrow(() -> takenAway("deleted"));
+    if (annotation(service, ServiceTemplate.STOP).equals("true")) {
+      throw takenAway("stopped");
+    }
+    if (!annotation(service, SPEC_HASH).equals(hash)) {
+      throw takenAway("replaced");
+    }
+    return service;
+  }
+
+  private Optional<Trouble> ask(Endpoint endpoint) throws InterruptedException {
+    try {
+      readiness.listed(endpoint, ANSWER_TIMEOUT);
+      readiness.answer(
+          endpoint, Readiness.isClassifier(request), request.generation().bestOf(), ANSWER_TIMEOUT);
+      return Optional.empty();
+    } catch (InferenceException e) {
+      // A runtime that is probed by TCP counts as ready while it loads, so only the deadline helps.
+      boolean loading = e.kind() == InferenceException.Kind.OVERLOADED;
+      boolean refused = e.kind() == InferenceException.Kind.UNAUTHORIZED;
+      return Optional.of(
+          new Trouble(
+              loading ? Reason.DEADLINE : Reason.NO_ANSWER,
+              refused ? Outlook.FINAL : Outlook.PASSING,
+              "its pods are ready, but it gives no answer. %s Check the deployer's inCluster, gateway and credential."
+                  .formatted(e.getMessage())));
+    }
+  }
+
+  private void report(Rollout rollout, Optional<Trouble> trouble) {
+    if (trouble.isPresent() && trouble.get().outlook() == Outlook.QUEUED) {
+      phase = Phase.QUEUED;
+      logs.queued(trouble.get().message());
+    } else if (rollout.isFetching()) {
+      enter(Phase.FETCHING, "fetching " + request.artifactLocation().orElse("the weights"));
+    } else if (rollout.pods().stream().anyMatch(p -> "Running".equals(p.getStatus().getPhase()))) {
+      enter(Phase.STARTING, "loading the model");
+    }
+  }
+
+  private void enter(Phase next, String detail) {
+    if (next != phase) {
+      phase = next;
+      PodLogs.tell(() -> listener.onPhase(next, detail));
+    }
+  }
+
+  private List<String> lastWords(Rollout.Crash crash) {
+    try {
+      return api.impatient()
+          .call(
+              "read a log",
+              c -> {
+                ContainerResource log =
+                    c.pods()
+                        .inNamespace(api.namespace())
+                        .withName(crash.pod())
+                        .inContainer(crash.container());
+                return (crash.restarted() ? log.terminated() : log)
+                    .tailingLines(PodLogs.TAIL_LINES)
+                    .withReadyWaitTimeout(0)
+                    .getLog();
+              })
+          .lines()
+          .toList();
+    } catch (ClusterSetupException | ClusterUnavailableException unreadable) {
+      return logs.tail(crash.pod());
+    }
+  }
+
+  private WorkloadException takenAway(String how) {
+    String message = "somebody " + how + " it before it was ready.";
+    return failure(Trouble.fatal(Reason.REMOVED, message), List.of());
+  }
+
+  private WorkloadException failure(Trouble trouble, List<String> tail) {
+    return new WorkloadException(services.describe(request.name()), trouble, tail);
+  }
+}
