@@ -167,7 +167,7 @@ public final class Endpoint {
     if (url == null) {
       throw new IllegalArgumentException(
           "'"
-              + text.replaceAll("[^/]*@", "")
+              + text.replaceAll("[^/]*@|\\?.*", "")
               + "' is not an HTTP URL. Write it as http://localhost:8000.");
     }
     if (!url.username().isEmpty() || !url.password().isEmpty() || url.query() != null) {

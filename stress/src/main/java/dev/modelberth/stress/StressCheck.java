@@ -137,8 +137,8 @@ public final class StressCheck {
 
     /**
      * First sends requests until latency settles, or {@code atMost} of them. It has settled when
-     * none of the last five (one more for each further request in flight) took over 1.5 times their
-     * median. Replaces any other warm-up.
+     * none of the last five (one more for each further request in flight) took over twice as long
+     * as the fastest of them. Replaces any other warm-up.
      */
     public Builder warmUpUntilSettled(int atMost) {
       warmUp(atMost);

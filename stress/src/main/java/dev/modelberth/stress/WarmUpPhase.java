@@ -1,13 +1,15 @@
 package dev.modelberth.stress;
 
 import java.util.Arrays;
+import java.util.DoubleSummaryStatistics;
 
 /** Warms a server up: for a number of requests, or until its latency settles. */
 final class WarmUpPhase implements Phase {
   /** Cold requests come in among warm ones, as each replica and batch shape is first used. */
   private static final int WINDOW = 5;
 
-  private static final double TOLERANCE = 1.5;
+  /** Of the slowest to the fastest. A median would be cold itself when most of the window is. */
+  private static final double TOLERANCE = 2;
 
   /** Jitter this small says nothing, however fast the server is. */
   private static final double NOISE_SECONDS = 0.005;
@@ -69,8 +71,7 @@ final class WarmUpPhase implements Phase {
     if (successesInARow < latest.length) {
       return false;
     }
-    double[] sorted = latest.clone();
-    Arrays.sort(sorted);
-    return sorted[sorted.length - 1] <= TOLERANCE * sorted[(sorted.length - 1) / 2] + NOISE_SECONDS;
+    DoubleSummaryStatistics window = Arrays.stream(latest).summaryStatistics();
+    return window.getMax() <= TOLERANCE * window.getMin() + NOISE_SECONDS;
   }
 }

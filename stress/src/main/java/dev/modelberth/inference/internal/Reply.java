@@ -105,7 +105,7 @@ public final class Reply {
       throw ServerErrors.insideSuccess("generation ended with '" + piece.finishReason + "'");
     }
     Choice choice = choices[piece.index];
-    choice.seen = true;
+    choice.seen |= piece.generated || !piece.finishReason.isEmpty();
     choice.logProbabilitySum += piece.logProbabilitySum;
     choice.logProbabilityCount += piece.logProbabilityCount;
     if (piece.hasText) {

@@ -13,6 +13,10 @@ final class ReplyParser {
   /** One element of {@code choices}. */
   static final class Piece {
     int index;
+
+    /** Whether it has a field of text, even an empty one. */
+    boolean generated;
+
     boolean hasText;
     String text = "";
     String finishReason = "";
@@ -102,6 +106,7 @@ final class ReplyParser {
     if (!isAt(JsonToken.VALUE_STRING)) {
       return;
     }
+    piece.generated = true;
     if (keep) {
       piece.text = json.getText();
     }

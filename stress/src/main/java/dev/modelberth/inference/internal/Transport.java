@@ -19,6 +19,8 @@ import java.net.URI;
 import java.net.UnknownHostException;
 import java.time.Duration;
 import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.UnaryOperator;
 import javax.net.ssl.SSLHandshakeException;
@@ -44,6 +46,10 @@ public final class Transport implements AutoCloseable {
   private static final Duration LONGEST_TIMEOUT = Duration.ofDays(365);
 
   private final ConnectionGuard guard = new ConnectionGuard();
+
+  /** OkHttp forgets a call once its headers have come, though its body may take minutes. */
+  private final Set<Call> calls = ConcurrentHashMap.newKeySet();
+
   private final OkHttpClient client;
   private final Credentials credentials;
   private final long maxReplyBytes;
@@ -88,6 +94,7 @@ public final class Transport implements AutoCloseable {
     long nanos =
         timeout.compareTo(LONGEST_TIMEOUT) > 0 ? LONGEST_TIMEOUT.toNanos() : timeout.toNanos();
     call.timeout().timeout(Math.max(1, nanos), TimeUnit.NANOSECONDS);
+    calls.add(call);
     if (closed) {
       call.cancel();
     }
@@ -104,6 +111,8 @@ public final class Transport implements AutoCloseable {
       }
     } catch (IOException e) {
       throw failure(route, e, System.nanoTime() - start >= nanos ? timeout : null);
+    } finally {
+      calls.remove(call);
     }
   }
 
@@ -115,6 +124,7 @@ public final class Transport implements AutoCloseable {
   @Override
   public void close() {
     closed = true;
+    calls.forEach(Call::cancel);
     HttpClients.close(client);
   }
 
