@@ -23,6 +23,8 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  */
 public final class Conversation {
+  static final String DEFAULT_USER_NAME = "User";
+
   private final String memory;
   private final String prompt;
   private final String botName;
@@ -54,7 +56,8 @@ public final class Conversation {
   /**
    * Reads JSON or a Python literal with {@code memory}, {@code prompt}, {@code bot_name}, {@code
    * user_name} and {@code chat_history}, oldest first. A turn has a {@code message}, and a {@code
-   * role} or a {@code sender}: the bot's name means the bot, and anything else the user.
+   * role} or a {@code sender}: the bot's name, in any case, means the bot, and anything else the
+   * user.
    *
    * @throws IllegalArgumentException if the text is malformed, over 16 MiB or nested over 32 deep
    */
@@ -128,7 +131,7 @@ public final class Conversation {
     private String memory = "";
     private String prompt = "";
     private String botName = "Bot";
-    private String userName = "User";
+    private String userName = DEFAULT_USER_NAME;
     private final List<Turn> turns = new ArrayList<>();
 
     private Builder() {}

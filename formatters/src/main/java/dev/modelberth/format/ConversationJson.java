@@ -19,24 +19,26 @@ final class ConversationJson {
     Fields fields = Fields.parse(text, source);
     List<JsonNode> history = fields.list("chat_history");
     String botName = fields.text("bot_name");
+    String userName = fields.text("user_name", Conversation.DEFAULT_USER_NAME);
     Conversation.Builder conversation =
         Conversation.builder()
             .memory(fields.text("memory", ""))
             .prompt(fields.text("prompt", ""))
-            .botName(botName);
-    if (fields.has("user_name")) {
-      conversation.userName(fields.text("user_name"));
-    }
+            .botName(botName)
+            .userName(userName);
     for (int i = 0; i < history.size(); i++) {
       Fields turn = new Fields(history.get(i), source + ", turn " + (i + 1) + " of chat_history");
-      conversation.turn(new Turn(role(turn, botName), turn.text("message")));
+      conversation.turn(new Turn(role(turn, botName, userName), turn.text("message")));
     }
     return conversation.build();
   }
 
-  private static Role role(Fields turn, String botName) {
+  private static Role role(Fields turn, String botName, String userName) {
     if (!turn.has("role")) {
-      return turn.text("sender").equals(botName) ? Role.BOT : Role.USER;
+      String sender = turn.text("sender");
+      boolean retyped =
+          sender.strip().equalsIgnoreCase(botName.strip()) && !sender.equals(userName);
+      return sender.equals(botName) || retyped ? Role.BOT : Role.USER;
     }
     String role = turn.text("role");
     return switch (role.toLowerCase(Locale.ROOT)) {

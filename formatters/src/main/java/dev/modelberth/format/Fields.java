@@ -4,6 +4,7 @@ import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.StreamReadFeature;
+import com.fasterxml.jackson.core.json.JsonReadFeature;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -17,6 +18,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
@@ -26,10 +28,12 @@ import java.util.regex.Pattern;
 final class Fields {
   private static final int VERSION = 1;
   private static final Pattern SEPARATORS = Pattern.compile("[-_ ]");
+  private static final Pattern OPENING_FENCE = Pattern.compile("(\\s*+)```\\w*");
   private static final ObjectMapper JSON =
       new ObjectMapper(
               JsonFactory.builder()
                   .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
+                  .enable(JsonReadFeature.ALLOW_JAVA_COMMENTS, JsonReadFeature.ALLOW_TRAILING_COMMA)
                   .streamReadConstraints(
                       StreamReadConstraints.builder()
                           .maxNestingDepth(PythonLiteral.MAX_DEPTH)
@@ -54,7 +58,7 @@ final class Fields {
 
   /** Reads a whole document, and refuses one of a newer version. */
   static Fields parse(String text, String where) {
-    Fields document = new Fields(tree(TextFiles.withoutMark(text), where), where);
+    Fields document = new Fields(tree(unfenced(TextFiles.withoutMark(text)), where), where);
     if (document.get("version").asInt(VERSION) > VERSION) {
       throw document.fault(
           "it has version %s, and this Modelberth reads up to version %s"
@@ -66,6 +70,15 @@ final class Fields {
   /** An object to write, which holds the version. */
   static ObjectNode newDocument() {
     return JsonNodeFactory.instance.objectNode().put("version", VERSION);
+  }
+
+  /** The text without a Markdown code fence around it. Its lines keep their numbers. */
+  private static String unfenced(String text) {
+    Matcher opening = OPENING_FENCE.matcher(text);
+    if (!opening.lookingAt() || !text.substring(opening.end()).stripTrailing().endsWith("```")) {
+      return text;
+    }
+    return opening.group(1) + text.substring(opening.end(), text.lastIndexOf("```"));
   }
 
   private static JsonNode tree(String text, String where) {

@@ -57,6 +57,21 @@ class ConversationTest {
   }
 
   @Test
+  void readsJsonThatWasPastedWithAFenceAndAComment() {
+    assertThat(Conversation.parse("```json\n// Saved by hand.\n" + JSON + "```\n")).isEqualTo(CHAT);
+  }
+
+  @Test
+  void theBotsNameInAnotherCaseIsTheBotUnlessItIsTheUsersName() {
+    String retyped = JSON.replace("\"sender\": \"Mira\"", "\"sender\": \"mira \"");
+
+    assertThat(Conversation.parse(retyped)).isEqualTo(CHAT);
+    assertThat(Conversation.parse(retyped.replace("Sam", "mira ")).turns())
+        .map(Turn::role)
+        .containsExactly(Role.USER, Role.USER);
+  }
+
+  @Test
   void rolesSurviveStorageWhenBothHaveOneName() {
     Conversation twins = CHAT.toBuilder().userName("Mira").build();
 

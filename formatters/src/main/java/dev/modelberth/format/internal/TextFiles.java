@@ -61,7 +61,7 @@ public final class TextFiles {
   /** Streams a file of at most {@code maxBytes}. The caller closes the reader. */
   public static BufferedReader open(Path file, long maxBytes) {
     try {
-      InputStream in = new BufferedInputStream(openBytes(file, maxBytes));
+      InputStream in = openBytes(file, maxBytes);
       try {
         in.mark(4);
         Charset charset = charsetOf(in.readNBytes(4));
@@ -104,10 +104,11 @@ public final class TextFiles {
       throw new IllegalArgumentException(file + " is a folder, not a file.");
     }
     requireSize(file, Files.size(file), maxBytes);
-    // Unlike a channel's stream, this one can be buffered when the file is a pipe.
-    return Files.isRegularFile(file)
-        ? Files.newInputStream(file)
-        : new FileInputStream(file.toFile());
+    // A channel's stream, and a FileInputStream that is not buffered, both fail on a pipe.
+    return new BufferedInputStream(
+        Files.isRegularFile(file)
+            ? Files.newInputStream(file)
+            : new FileInputStream(file.toFile()));
   }
 
   /** By the byte order mark, or else by where an ASCII first character has its zero bytes. */

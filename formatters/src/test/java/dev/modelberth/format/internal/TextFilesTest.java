@@ -10,6 +10,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -46,6 +48,20 @@ class TextFilesTest {
 
     assertThat(TextFiles.read(file, 100)).isEqualTo(TEXT);
     assertThat(stream(file)).containsExactly("café", "你好 😀");
+  }
+
+  @Test
+  @DisabledOnOs(OS.WINDOWS)
+  void readsAPipe() throws Exception {
+    Path pipe = folder.resolve("pipe");
+    assertThat(new ProcessBuilder("mkfifo", pipe.toString()).start().waitFor()).isZero();
+    Process writer =
+        new ProcessBuilder("cp", file(TEXT, "UTF-8").toString(), pipe.toString()).start();
+    try {
+      assertThat(TextFiles.read(pipe, 100)).isEqualTo(TEXT);
+    } finally {
+      writer.destroy();
+    }
   }
 
   @Test
