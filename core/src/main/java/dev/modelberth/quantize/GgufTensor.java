@@ -39,15 +39,6 @@ sealed interface GgufTensor {
       Role role = first().role();
       return !(first().isProjection() || role == Role.EMBEDDING || role == Role.OUTPUT);
     }
-
-    /** The source's row for a row of the output. For a vector, the same of its elements. */
-    int sourceRow(int row) {
-      if (interleavedHead == 0) {
-        return row;
-      }
-      int within = row % interleavedHead;
-      return row - within + within / 2 + (within % 2) * (interleavedHead / 2);
-    }
   }
 
   /** An F32 vector that is derived from the config. */

@@ -1,0 +1,103 @@
+package dev.modelberth.quantize;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.modelberth.fixtures.Checkout;
+import dev.modelberth.fixtures.TinyModels;
+import dev.modelberth.fixtures.TinyModels.Family;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.DoubleSummaryStatistics;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Our GGUF files in the real llama-server, against what transformers computes from the source. */
+class LogitConformanceTest {
+  /** llama.cpp rounds activations to BF16 before a BF16 matrix, and transformers ran in F32. */
+  private static final double BF16_NOISE = 0.05;
+
+  @TempDir Path folder;
+
+  static Stream<String> chatModels() {
+    return ConformanceModels.byName().keySet().stream()
+        .filter(name -> !name.matches(".*_(classifier|reward)"));
+  }
+
+  @ParameterizedTest
+  @MethodSource("chatModels")
+  void givesTransformersLogProbabilities(String name) throws IOException {
+    assertThat(errors(tiny(name), Recipe.bf16(), name).getMax()).isLessThan(BF16_NOISE);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"llama_3_1", "qwen3", "qwen3_moe-v5-fused", "glm4_moe"})
+  void staysCloseInEightBits(String name) throws IOException {
+    assertThat(errors(tiny(name), Recipe.q8(), name).getAverage()).isLessThan(0.1);
+  }
+
+  @Test
+  void givesTransformersLogProbabilitiesForTheRealModel() throws IOException {
+    Path model = Checkout.model(Checkout.CHAT_MODEL);
+
+    assertThat(errors(model, Recipe.bf16(), "smollm2").getMax()).isLessThan(2 * BF16_NOISE);
+  }
+
+  /** Open-Athena/MarinFold#184 is this mistake. It loads, so only the numbers can show it. */
+  @Test
+  void wouldNoticeAnIgnoredRopeTheta() throws IOException {
+    Path wrong = TinyModels.of(Family.QWEN3).with("'rope_theta': 10000").write(source());
+
+    assertThat(errors(wrong, Recipe.bf16(), "qwen3").getMax()).isGreaterThan(10 * BF16_NOISE);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"bert_classifier", "llama_reward", "qwen3_reward"})
+  void poolsTheVectorThatAClassifiersHeadExpects(String name) throws IOException {
+    Path artifact = ConformanceModels.quantize(tiny(name), Recipe.bf16(), folder.resolve("store"));
+    JsonNode golden = ReferenceServer.golden("logits.json").required(name);
+
+    try (ReferenceServer server = new ReferenceServer(artifact, "--embeddings")) {
+      JsonNode pooled = server.pooled(golden.get("prompt"));
+
+      assertThat(golden.get("pooled")).isNotEmpty();
+      for (int i = 0; i < golden.get("pooled").size(); i++) {
+        assertThat(pooled.get(i).asDouble())
+            .isCloseTo(golden.get("pooled").get(i).asDouble(), within(BF16_NOISE));
+      }
+    }
+  }
+
+  private Path source() {
+    return folder.resolve("source");
+  }
+
+  private Path tiny(String name) {
+    return ConformanceModels.byName().get(name).write(source());
+  }
+
+  /** How far the server is from transformers, over its likeliest tokens after each prompt. */
+  private DoubleSummaryStatistics errors(Path model, Recipe recipe, String goldenName)
+      throws IOException {
+    Path artifact = ConformanceModels.quantize(model, recipe, folder.resolve("store"));
+    DoubleSummaryStatistics errors = new DoubleSummaryStatistics();
+    try (ReferenceServer server = new ReferenceServer(artifact)) {
+      for (JsonNode golden : ReferenceServer.golden("logits.json").required(goldenName)) {
+        Map<Integer, Double> served = server.next(golden.get("prompt"));
+        assertThat(served).isNotEmpty();
+        for (Map.Entry<String, JsonNode> token : golden.get("next").properties()) {
+          double actual = served.getOrDefault(Integer.valueOf(token.getKey()), -20.0);
+          errors.accept(Math.abs(actual - token.getValue().asDouble()));
+        }
+      }
+    }
+    assertThat(errors.getCount()).isPositive();
+    return errors;
+  }
+}

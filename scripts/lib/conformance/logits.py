@@ -1,0 +1,155 @@
+"""Checks compressed-tensors artifacts in transformers, and records the sources' log-probabilities.
+
+Usage: logits.py MODELS HUB_MODELS GOLDEN, where ConformanceModels wrote MODELS.
+
+An artifact passes if it loads with no weight missing or left over, and its output is no further
+from the source's than that of plain rounding to the same format, done here in PyTorch.
+"""
+
+import contextlib
+import copy
+import io
+import json
+import random
+import sys
+from pathlib import Path
+
+import compressed_tensors
+import torch
+import transformers
+from loguru import logger
+from transformers import AutoModelForCausalLM, AutoModelForSequenceClassification, AutoTokenizer
+
+import golden
+
+RECIPES = ("w4a16", "w8a16", "fp8")
+PROJECTIONS = ("_proj", "_proj.weight")
+# transformers rounds a decompressed weight to BF16, which adds about a quarter to the error of 8 bits.
+SLACK = 1.5
+
+
+def random_ids(count, seed):
+    return random.Random(seed).choices(range(5, 250), k=count)
+
+
+def load(folder):
+    architecture = json.loads((folder / "config.json").read_text())["architectures"][0]
+    if architecture.startswith("Mistral3"):
+        return text_model_of_mistral3(folder)
+    loader = AutoModelForSequenceClassification if "Classification" in architecture else AutoModelForCausalLM
+    with contextlib.redirect_stderr(io.StringIO()):  # compressed-tensors' progress bars
+        model, report = loader.from_pretrained(folder, dtype=torch.float32, output_loading_info=True)
+    faults = {kind: names for kind, names in report.items() if names}
+    # transformers knows the prediction layer of GLM's sources only by its number in real models.
+    if faults and (folder.name != "source" or set(faults) != {"unexpected_keys"}):
+        sys.exit(f"{folder} did not load cleanly: {faults}")
+    return model.eval()
+
+
+def text_model_of_mistral3(folder):
+    """Loads the wrapper itself. The source has a stub of a vision tower, so a small one is made up."""
+    config = transformers.AutoConfig.from_pretrained(folder)
+    config.vision_config = transformers.PixtralVisionConfig(
+        hidden_size=64, intermediate_size=64, num_hidden_layers=1, num_attention_heads=1
+    )
+    config.tie_word_embeddings = False
+    model, report = transformers.Mistral3ForConditionalGeneration.from_pretrained(
+        folder, config=config, dtype=torch.float32, output_loading_info=True
+    )
+    assert all("vision" in name or "multi_modal" in name for name in report["missing_keys"]), report
+    return model.eval()
+
+
+def rounded(model, recipe):
+    """The model with its projections rounded to nearest, by compressed-tensors' default rule."""
+    model = copy.deepcopy(model)
+    for name, weight in model.named_parameters():
+        if name.endswith(PROJECTIONS) and "vision" not in name:
+            weight.copy_(to_fp8(weight) if recipe == "fp8" else to_int(weight, int(recipe[1])))
+    if recipe == "fp8":
+        for name, module in model.named_modules():
+            if name.endswith("_proj"):
+                module.register_forward_pre_hook(lambda _, inputs: to_fp8(inputs[0]))
+    return model
+
+
+def to_int(weight, bits):
+    groups = weight.reshape(-1, 128)
+    top = 2 ** (bits - 1)
+    scale = (groups.abs().amax(-1, keepdim=True) / (top - 0.5)).bfloat16().float()
+    return ((groups / scale).round().clamp(-top, top - 1) * scale).reshape(weight.shape)
+
+
+def to_fp8(values):
+    scale = values.abs().amax(-1, keepdim=True) / 448
+    return (values / scale).to(torch.float8_e4m3fn).float() * scale
+
+
+def is_classifier(model):
+    return "Classification" in type(model).__name__
+
+
+def distance(model, other):
+    """Mean KL divergence over 1,024 tokens, or for a classifier the mean squared error of 128 scores."""
+    batch = torch.tensor([random_ids(8, seed) for seed in range(128)])
+    if is_classifier(model):
+        return (model(batch).logits - other(batch).logits).square().mean().item()
+    expected, actual = (it(batch.reshape(16, 64)).logits.log_softmax(-1) for it in (model, other))
+    return (expected.exp() * (expected - actual)).sum(-1).mean().item()
+
+
+def likeliest(model, prompt):
+    top = model(torch.tensor([prompt])).logits[0, -1].log_softmax(-1).topk(10)
+    return {"prompt": prompt, "next": {i: round(p, 4) for i, p in zip(top.indices.tolist(), top.values.tolist())}}
+
+
+def pooled(model, prompt):
+    states = model.base_model(torch.tensor([prompt])).last_hidden_state[0]
+    vector = states[0 if model.config.model_type == "bert" else -1]
+    return {"prompt": prompt, "pooled": [round(value, 4) for value in vector[:32].tolist()]}
+
+
+def real_model(folder):
+    tokenizer, model = AutoTokenizer.from_pretrained(folder), load(folder)
+    questions = ("What is the capital of France?", "I adopted a grey cat in 2019. Suggest three names for her.")
+    chats = ([{"role": "user", "content": question}] for question in questions)
+    prompts = (tokenizer.apply_chat_template(chat, add_generation_prompt=True)["input_ids"] for chat in chats)
+    return [likeliest(model, prompt) for prompt in prompts]
+
+
+def check(folder, source):
+    """Prints a row for the model, and returns whether every recipe passed."""
+    cells, passed = [], True
+    for recipe in RECIPES:
+        ours, plain = distance(source, load(folder / recipe)), distance(source, rounded(source, recipe))
+        good = 0 < ours <= SLACK * plain
+        cells.append(f"{ours:.5f} / {plain:.5f} {'ok' if good else 'FAILED'}".ljust(24))
+        passed &= good
+    print(folder.name.ljust(20), *cells, flush=True)
+    return passed
+
+
+@torch.no_grad()
+def main(models, hub_models, golden_folder):
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    logger.remove()
+    print(f"transformers {transformers.__version__}, compressed-tensors {compressed_tensors.__version__}")
+    print("Distance from the source, ours / plain rounding")
+    print("".ljust(20), *(recipe.ljust(24) for recipe in RECIPES))
+    values, passed = {}, True
+    for folder in sorted(models.iterdir()):
+        source = load(folder / "source")
+        if is_classifier(source):
+            values[folder.name] = pooled(source, random_ids(40, 0))
+        else:
+            values[folder.name] = [likeliest(source, random_ids(count, count)) for count in (12, 100)]
+        if source.config.model_type != "bert":
+            passed &= check(folder, source)
+    values["smollm2"] = real_model(hub_models / "HuggingFaceTB/SmolLM2-135M-Instruct")
+    (golden_folder / "logits.json").write_text(golden.lines(values) + "\n")
+    sys.exit(0 if passed else "Some artifacts are further from their source than they should be.")
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))
