@@ -15,8 +15,12 @@ import java.util.List;
  */
 final class HeldProcess implements AutoCloseable {
   private static final Path SHELL = Path.of("/bin/sh");
-  private static final String WAIT_THEN_RUN = "read -r line && exec \"$@\"";
-  private static final String IGNORE_HANG_UP = "trap '' HUP; ";
+  private static final String WAIT = "read -r line || exit 1; ";
+  private static final String RUN = "exec \"$@\"";
+
+  /** Out of reach of the terminal's Ctrl-C and hang-up. Here setsid does not fork. */
+  private static final String DETACH =
+      "trap '' HUP; command -v setsid >/dev/null && exec setsid \"$@\"; ";
 
   private final Process process;
   private boolean released;
@@ -29,7 +33,7 @@ final class HeldProcess implements AutoCloseable {
   static HeldProcess start(List<String> command, Path log, boolean detached) throws IOException {
     List<String> line = new ArrayList<>();
     if (Files.isExecutable(SHELL)) {
-      String script = (detached ? IGNORE_HANG_UP : "") + WAIT_THEN_RUN;
+      String script = WAIT + (detached ? DETACH : "") + RUN;
       line.addAll(List.of(SHELL.toString(), "-c", script, "modelberth"));
     }
     line.addAll(command);

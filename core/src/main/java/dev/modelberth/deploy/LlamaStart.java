@@ -11,6 +11,7 @@ import dev.modelberth.inference.ServedModel;
 import dev.modelberth.store.Artifact;
 import dev.modelberth.store.ArtifactStore;
 import dev.modelberth.store.Artifacts;
+import dev.modelberth.store.StoreException;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -71,7 +72,7 @@ final class LlamaStart {
     }
   }
 
-  private Path modelFile() {
+  private Path modelFile() throws InterruptedException {
     Artifact artifact =
         request
             .artifact()
@@ -83,9 +84,16 @@ final class LlamaStart {
     if (store.localPath("").isEmpty()) {
       listener.onPhase(Phase.FETCHING, artifact.location());
     }
-    return Artifacts.in(store)
-        .localFolder(artifact, folder.weights())
-        .resolve(LlamaArguments.modelFile(artifact));
+    try {
+      return Artifacts.in(store)
+          .localFolder(artifact, folder.weights())
+          .resolve(LlamaArguments.modelFile(artifact));
+    } catch (StoreException e) {
+      if (Thread.interrupted()) {
+        throw new InterruptedException(e.getMessage());
+      }
+      throw e;
+    }
   }
 
   private Server adoptOrStart(List<String> arguments) throws IOException, InterruptedException {
@@ -97,6 +105,7 @@ final class LlamaStart {
       }
       earlier.get().process().end();
     }
+    running.removeIf(process -> !process.isAlive());
     folder.create();
     int port = freePort();
     List<String> line = new ArrayList<>(arguments);

@@ -114,12 +114,16 @@ final class Multiparts {
     return aborted;
   }
 
-  /** Proves the permission to write, by an upload that is dropped before it has any part. */
+  /** Proves the permissions to start, abort and list uploads, by one that gets no part. */
   void checkWritable() {
     String key = MARKERS + "check";
     CreateMultipartUploadRequest request = createRequest(key);
     unlessGone("write to", "", s3 -> s3.createMultipartUpload(request))
-        .ifPresent(created -> abort(key, created.uploadId()));
+        .ifPresent(
+            created -> {
+              abort(key, created.uploadId());
+              uploads(key);
+            });
   }
 
   private Upload start(String key) {

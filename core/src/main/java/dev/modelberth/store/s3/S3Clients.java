@@ -34,7 +34,7 @@ final class S3Clients {
                 Apache5HttpClient.builder()
                     .maxConnections(parallelParts + SPARE_CONNECTIONS)
                     .connectionTimeout(Duration.ofSeconds(5))
-                    .socketTimeout(Duration.ofSeconds(60))
+                    .socketTimeout(Duration.ofSeconds(30))
                     // The reaper is a thread for the whole JVM, which would outlive the store.
                     .useIdleConnectionReaper(false));
     location.endpoint().ifPresent(builder::endpointOverride);
