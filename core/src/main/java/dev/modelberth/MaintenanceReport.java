@@ -3,7 +3,7 @@ package dev.modelberth;
 import java.util.List;
 import java.util.Locale;
 
-/** What one pass of {@link Modelberth#maintain} did, in order. */
+/** What one pass of {@link Modelberth#maintain} did or would do, in order. */
 public record MaintenanceReport(List<Action> actions) {
   public MaintenanceReport {
     actions = List.copyOf(actions);
@@ -38,6 +38,14 @@ public record MaintenanceReport(List<Action> actions) {
     RECLAIMED,
     /** A resource with this installation's label, and no record, is removed. */
     REMOVED_ORPHAN,
+    /** The ratings are fitted to every vote so far. */
+    REFITTED,
+    /** A submission underperformed or spent its battle budget, and is out of service. */
+    DEACTIVATED,
+    /** A submission stayed inactive for its grace period, and its deployment is removed. */
+    TORE_DOWN,
+    /** An artifact that nothing has used for the set time is removed. */
+    REMOVED_ARTIFACT,
     /** Something could not be done. The next pass tries again. */
     FAILED
   }

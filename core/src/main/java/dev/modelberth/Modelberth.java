@@ -1,12 +1,12 @@
 package dev.modelberth;
 
-import dev.modelberth.score.Classifier;
 import dev.modelberth.chat.Chat;
 import dev.modelberth.pipeline.PipelineChangedException;
 import dev.modelberth.pipeline.Plan;
 import dev.modelberth.pipeline.Run;
 import dev.modelberth.pipeline.internal.RunIds;
 import dev.modelberth.pipeline.internal.RunState;
+import dev.modelberth.score.Classifier;
 import dev.modelberth.submission.Submission;
 import dev.modelberth.submission.SubmissionRefusedException;
 import dev.modelberth.submission.UnknownSubmissionException;
@@ -76,7 +76,8 @@ public final class Modelberth implements AutoCloseable {
    * Stores a new version of a {@linkplain Submission#blend blend}, and returns its id. It needs no
    * pipeline, and is deployed at once.
    *
-   * @throws SubmissionRefusedException if the policy refuses it, or a member is not a deployed model
+   * @throws SubmissionRefusedException if the policy refuses it, or a member is not a deployed
+   *     model
    */
   public String submitBlend(Submission blend) {
     return new Blends(host).submit(blend);
@@ -112,8 +113,8 @@ public final class Modelberth implements AutoCloseable {
   }
 
   /**
-   * Returns the client for a deployed submission. Keep it: its replies read no database. Ask
-   * again after it, a member or its reward model has been redeployed.
+   * Returns the client for a deployed submission. Keep it: its replies read no database. Ask again
+   * after it, a member or its reward model has been redeployed.
    *
    * @throws WrongStatusException if the submission is not deployed
    */
@@ -135,17 +136,33 @@ public final class Modelberth implements AutoCloseable {
     return new Submissions(host, "host");
   }
 
+  /** Holds battles, takes votes and shows the ratings. */
+  public Arena arena() {
+    return new Arena(host);
+  }
+
+  /** Imports and exports submissions as records. */
+  public Records records() {
+    return new Records(host);
+  }
+
   /** Shows what needs a person's attention. */
   public Operations operations() {
     return new Operations(host);
   }
 
   /**
-   * Makes one pass, for the host to schedule: it takes over abandoned runs, finishes clean-ups, and
-   * removes orphans. The runs go on in the background. Hosts may call it at the same time.
+   * Makes one pass, for the host to schedule: it takes over abandoned runs, finishes clean-ups,
+   * refits the ratings, applies the retirement policy and removes orphans. The runs go on in the
+   * background. Hosts may call it at the same time.
    */
   public MaintenanceReport maintain() {
-    return new Maintenance(host).run();
+    return new Maintenance(host, false).run();
+  }
+
+  /** Says what {@link #maintain} would do now, and changes nothing. */
+  public MaintenanceReport previewMaintenance() {
+    return new Maintenance(host, true).run();
   }
 
   /**

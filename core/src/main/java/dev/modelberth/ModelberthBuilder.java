@@ -2,16 +2,17 @@ package dev.modelberth;
 
 import static java.util.Objects.requireNonNull;
 
-import java.util.function.UnaryOperator;
-import dev.modelberth.submission.Submission;
-import dev.modelberth.score.RewardModel;
-import dev.modelberth.chat.ModelChat;
+import dev.modelberth.arena.BradleyTerry;
+import dev.modelberth.arena.RetirementPolicy;
 import dev.modelberth.chat.Blend;
+import dev.modelberth.chat.ModelChat;
 import dev.modelberth.inference.Credentials;
 import dev.modelberth.pipeline.Reclaimer;
 import dev.modelberth.pipeline.RunListener;
 import dev.modelberth.registry.DatabaseException;
+import dev.modelberth.score.RewardModel;
 import dev.modelberth.source.ModelSource;
+import dev.modelberth.submission.Submission;
 import dev.modelberth.submission.SubmissionPolicy;
 import java.nio.file.Path;
 import java.time.Clock;
@@ -20,6 +21,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
@@ -31,6 +33,9 @@ public final class ModelberthBuilder {
   Clock clock = Clock.systemUTC();
   Credentials credentials = Credentials.environment();
   SubmissionPolicy policy = SubmissionPolicy.acceptAll();
+  @Nullable BradleyTerry ratings;
+  RetirementPolicy retirement = RetirementPolicy.standard();
+  int minRankedBattles = 100;
   int workers = 4;
   Duration lease = Duration.ofSeconds(30);
   Duration stopGrace = Duration.ofSeconds(10);
@@ -82,6 +87,27 @@ public final class ModelberthBuilder {
 
   public ModelberthBuilder policy(SubmissionPolicy policy) {
     this.policy = requireNonNull(policy);
+    return this;
+  }
+
+  /**
+   * How ratings are fitted; an anchor is a submission's id. By default, as the last stored fit was,
+   * or else {@link BradleyTerry#standard}.
+   */
+  public ModelberthBuilder ratings(BradleyTerry method) {
+    this.ratings = requireNonNull(method);
+    return this;
+  }
+
+  /** What {@link Modelberth#maintain} retires. Default: {@link RetirementPolicy#standard}. */
+  public ModelberthBuilder retirement(RetirementPolicy policy) {
+    this.retirement = requireNonNull(policy);
+    return this;
+  }
+
+  /** The battles that make a model eligible for the ranking. Default: 100. */
+  public ModelberthBuilder minRankedBattles(int battles) {
+    this.minRankedBattles = positive("minRankedBattles", battles);
     return this;
   }
 
@@ -181,6 +207,9 @@ public final class ModelberthBuilder {
     copy.clock = clock;
     copy.credentials = credentials;
     copy.policy = policy;
+    copy.ratings = ratings;
+    copy.retirement = retirement;
+    copy.minRankedBattles = minRankedBattles;
     copy.workers = workers;
     copy.lease = lease;
     copy.stopGrace = stopGrace;

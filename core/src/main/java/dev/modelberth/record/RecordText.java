@@ -33,14 +33,15 @@ final class RecordText {
     return new RecordText(text).read();
   }
 
-  static String write(Map<String, JsonNode> fields, RecordLog log) {
+  static String write(String name, JsonNode value) {
+    return RecordField.named(name)
+        .map(field -> field.write(value))
+        .orElseGet(() -> writeOther(value));
+  }
+
+  static String write(Map<String, String> fields, RecordLog log) {
     StringBuilder text = new StringBuilder();
-    fields.forEach(
-        (name, value) -> {
-          String written =
-              RecordField.named(name).map(field -> field.write(value)).orElse(writeOther(value));
-          text.append(name).append(": ").append(written).append('\n');
-        });
+    fields.forEach((name, value) -> text.append(name).append(": ").append(value).append('\n'));
     text.append(DIVIDER).append('\n');
     log.lines().forEach(line -> text.append(line).append('\n'));
     return text.toString();

@@ -7,6 +7,7 @@ import dev.modelberth.stress.ProfileResult;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -82,6 +83,13 @@ public final class SubmissionRecord {
     return Optional.ofNullable(fields.get(field.name())).map(field.kind().decode());
   }
 
+  /** Every filled field, known or not, in order and as {@link #toText} writes it. */
+  public Map<String, String> fieldTexts() {
+    Map<String, String> texts = new LinkedHashMap<>();
+    fields.forEach((name, value) -> texts.put(name, RecordText.write(name, value)));
+    return Collections.unmodifiableMap(texts);
+  }
+
   public RecordLog log() {
     return log;
   }
@@ -122,7 +130,7 @@ public final class SubmissionRecord {
 
   /** A {@code name: value} line for each field, with Python literals, and then the log. */
   public String toText() {
-    return RecordText.write(fields, log);
+    return RecordText.write(fieldTexts(), log);
   }
 
   /**

@@ -9,7 +9,7 @@ import static org.junit.jupiter.api.Named.named;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import dev.modelberth.fixtures.Checkout;
-import dev.modelberth.fixtures.Records;
+import dev.modelberth.fixtures.SampleRecord;
 import dev.modelberth.record.RecordLog.Outcome;
 import dev.modelberth.record.RecordLog.Stage;
 import dev.modelberth.stress.Percentile;
@@ -40,7 +40,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class SubmissionRecordTest {
-  private static final String TEXT = Records.text();
+  private static final String TEXT = SampleRecord.text();
   private static final SubmissionRecord RECORD = SubmissionRecord.parse(TEXT);
 
   @ParameterizedTest

@@ -9,9 +9,8 @@ import dev.modelberth.arena.VoteFile;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Option;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
 @Command(name = "rank", description = "Rate models from a file of votes, with 95%% intervals.")
@@ -23,22 +22,13 @@ final class RankCommand extends Subcommand {
           "CSV or JSON Lines with left, right and winner, or model_a, model_b and winner.")
   private Path file;
 
-  @Option(
-      names = "--anchor",
-      paramLabel = "MODEL=RATING",
-      description = "Fix one model's rating. By default the mean is 1000.")
-  private @Nullable String anchor;
-
-  @Option(
-      names = "--control-length",
-      description = "Rate as if replies were equally long. Needs left_length and right_length.")
-  private boolean controlLength;
+  @Mixin private RatingOptions options = new RatingOptions();
 
   @Override
   public Integer call() {
-    BradleyTerry method = method();
+    BradleyTerry method = options.method().orElseGet(BradleyTerry::standard);
     VoteFile votes = VoteFile.read(file);
-    if (controlLength && !votes.hasLengths()) {
+    if (method.controlsLength() && !votes.hasLengths()) {
       throw new IllegalArgumentException(
           "--control-length needs left_length and right_length, and " + file + " has none.");
     }
@@ -60,21 +50,6 @@ final class RankCommand extends Subcommand {
       printTables(votes, ratings, groups);
     }
     return Exit.OK;
-  }
-
-  private BradleyTerry method() {
-    BradleyTerry.Builder method = BradleyTerry.builder().controlLength(controlLength);
-    if (anchor != null) {
-      int equals = anchor.lastIndexOf('=');
-      try {
-        double rating = Double.parseDouble(equals < 1 ? "" : anchor.substring(equals + 1));
-        method.anchor(anchor.substring(0, equals).strip(), rating);
-      } catch (NumberFormatException e) {
-        throw new IllegalArgumentException(
-            "'" + anchor + "' is not an anchor. Write a model and its rating: base_v1=1114", e);
-      }
-    }
-    return method.build();
   }
 
   private static ObjectNode toJson(VoteFile votes, Ratings ratings) {

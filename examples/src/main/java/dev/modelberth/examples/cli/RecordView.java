@@ -8,11 +8,15 @@ import dev.modelberth.record.SubmissionRecord;
 import java.util.Locale;
 import java.util.OptionalDouble;
 
-/** A record for the terminal. */
+/** A record for the terminal, section by section. A section with no rows is left out. */
 final class RecordView {
+  private final SubmissionRecord record;
   private final StringBuilder text = new StringBuilder();
+  private String heading = "";
 
-  private RecordView() {}
+  RecordView(SubmissionRecord record) {
+    this.record = record;
+  }
 
   static ObjectNode json(SubmissionRecord record) {
     try {
@@ -22,19 +26,15 @@ final class RecordView {
     }
   }
 
-  /** The fields, then what the log and the raw numbers say. */
-  static String summary(SubmissionRecord record) {
-    RecordView view = new RecordView();
-    record
-        .toText()
-        .lines()
-        .takeWhile(line -> line.contains(": "))
-        .forEach(line -> view.row(line.split(": ", 2)[0], line.split(": ", 2)[1]));
+  RecordView fields() {
+    record.fieldTexts().forEach(this::row);
+    return this;
+  }
 
-    RecordLog log = record.log();
-    view.heading("Stages", !log.stages().isEmpty());
-    for (RecordLog.Stage stage : log.stages()) {
-      view.row(
+  RecordView stages() {
+    heading("Stages");
+    for (RecordLog.Stage stage : record.log().stages()) {
+      row(
           stage.name(),
           String.format(
               Locale.ROOT,
@@ -43,30 +43,40 @@ final class RecordView {
               stage.duration().map(time -> number(Durations.seconds(time), "%.2f s")).orElse(""),
               stage.reason()));
     }
-    view.heading("Status changes", !log.statusChanges().isEmpty());
-    log.statusChanges().forEach(change -> view.row(change.status(), change.reason()));
+    return this;
+  }
 
-    view.heading("Recomputed", true);
-    view.row(
+  RecordView statusChanges() {
+    heading("Status changes");
+    record.log().statusChanges().forEach(change -> row(change.status(), change.reason()));
+    return this;
+  }
+
+  RecordView figures() {
+    heading("Recomputed");
+    row(
         "latency",
-        record.latency()
-            + " (%d succeeded, %d failed)"
-                .formatted(log.requestSeconds().size(), log.failedRequests()));
-    view.row("throughput_3p7s", number(record.profile().throughputAtTarget(), "no value"));
-    view.row("win_ratio", number(record.winRatio(), "no battles"));
-    view.row("family_friendly_score", number(record.safetyScore(), "not scored"));
-    return view.text.toString();
+        "%s (%s succeeded, %s failed)"
+            .formatted(record.latency(), record.latency().count(), record.log().failedRequests()));
+    row("throughput_3p7s", number(record.profile().throughputAtTarget(), "no value"));
+    row("win_ratio", number(record.winRatio(), "no battles"));
+    row("family_friendly_score", number(record.safetyScore(), "not scored"));
+    return this;
   }
 
-  private void heading(String title, boolean shown) {
-    if (shown) {
-      text.append(System.lineSeparator()).append(title).append(System.lineSeparator());
-    }
+  void heading(String title) {
+    heading = "%n%s%n".formatted(title);
   }
 
-  private void row(String name, String value) {
-    String line = "  %-36s  %s".formatted(name, value).replaceAll("\\p{Cc}", " ");
-    text.append(line.stripTrailing()).append(System.lineSeparator());
+  void row(String name, String value) {
+    String line = "  %-30s  %s".formatted(name, value).replaceAll("\\p{Cc}", " ");
+    text.append(heading).append(line.stripTrailing()).append(System.lineSeparator());
+    heading = "";
+  }
+
+  @Override
+  public String toString() {
+    return text.toString();
   }
 
   private static String number(OptionalDouble value, String otherwise) {

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.modelberth.fixtures.Records;
+import dev.modelberth.fixtures.SampleRecord;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,7 +16,7 @@ class RecordCommandTest {
 
   @Test
   void printsTypedFieldsAndRecomputedFigures() throws IOException {
-    JsonNode record = Cli.run("record", file(Records.text()), "--json").json();
+    JsonNode record = Cli.run("record", file(SampleRecord.text()), "--json").json();
 
     assertThat(record.get("num_battles").intValue()).isEqualTo(4000);
     assertThat(record.get("is_internal_developer").isBoolean()).isTrue();
@@ -42,7 +42,7 @@ class RecordCommandTest {
 
   @Test
   void aBadValueExits2WithItsFileAndLine() throws IOException {
-    Cli cli = Cli.run("record", file(Records.text().replace("1900", "most")));
+    Cli cli = Cli.run("record", file(SampleRecord.text().replace("1900", "most")));
 
     assertThat(cli.exit()).isEqualTo(2);
     assertThat(cli.err()).contains("record.txt: Line 8, num_wins: 'most'");
