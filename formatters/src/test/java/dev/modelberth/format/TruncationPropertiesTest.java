@@ -5,10 +5,12 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.IntStream;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.Combinators;
 import net.jqwik.api.ForAll;
+import net.jqwik.api.GenerationMode;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
 import net.jqwik.api.constraints.IntRange;
@@ -69,6 +71,27 @@ class TruncationPropertiesTest {
     int fixed = new Rules(setup.model(), formatter, chat, 0).fixedTokens();
 
     new Rules(setup.model(), formatter, chat, Math.max(1, fixed + room)).check();
+  }
+
+  /** Half a word can cost more than all of it, so the first length that fails is not the end. */
+  @Property(generation = GenerationMode.EXHAUSTIVE)
+  void noLongerTailOfASentenceWouldFit(@ForAll @IntRange(min = 1, max = 12) int budget) {
+    String message =
+        "The extraordinarily beautiful photographs demonstrate responsibility, unfortunately.";
+    int longest =
+        IntStream.range(0, message.length())
+            .filter(
+                start ->
+                    Models.referenceIds(Models.SMOL, message.substring(start), true).length
+                        <= budget)
+            .findFirst()
+            .orElseThrow();
+
+    Prompt prompt =
+        UNMARKED.format(
+            Conversation.builder().user(message).build(), Models.tokenizer(Models.SMOL), budget);
+
+    assertThat(prompt.text()).isEqualTo(message.substring(longest));
   }
 
   @Property(tries = 50, seed = "5")
