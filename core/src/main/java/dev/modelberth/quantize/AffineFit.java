@@ -8,13 +8,14 @@ import java.util.Arrays;
 
 /**
  * Fits {@code weight = scale x level + offset} to each lane of a tile, with levels 0 to 15 and an
- * offset of at most 0. As in llama.cpp, it rounds with each of 21 trial scales, solves for the best
- * scale and offset given those levels, and weights errors by the lane's rms plus |weight|.
+ * offset of at most 0. Like llama.cpp, it rounds with each of several trial scales, solves for the
+ * best scale and offset given those levels, and weights errors by the lane's rms plus |weight|.
  *
  * <p>In names, w is that importance, x the weight and l its level; each array is a sum over a lane.
  */
 final class AffineFit {
-  private static final int TRIALS_EACH_WAY = 10;
+  private static final int TRIALS_EACH_WAY = 3;
+  private static final float TRIAL_STEP = 0.3f;
 
   final float[] scales;
   final float[] offsets;
@@ -52,7 +53,7 @@ final class AffineFit {
     int n = tile.lanes;
     prepare();
     for (int trial = -TRIALS_EACH_WAY; trial <= TRIALS_EACH_WAY; trial++) {
-      spread(factors, max, offsets, 15 + 0.1f * trial, n);
+      spread(factors, max, offsets, 15 + TRIAL_STEP * trial, n);
       Arrays.fill(wl, 0);
       Arrays.fill(wll, 0);
       Arrays.fill(wlx, 0);

@@ -8,10 +8,16 @@ import java.util.Map;
 
 /** One core's kernels, kept from tensor to tensor so that encoding allocates nothing. */
 final class Encoder {
-  private record Shape(Encoding encoding, int columns) {}
+  private record Shape(Encoding encoding, FloatFormat format, int columns) {}
+
+  private final Kernels factory;
 
   private final Map<Shape, Kernel> kernels = new HashMap<>();
   private byte[] head = {};
+
+  Encoder(Kernels factory) {
+    this.factory = factory;
+  }
 
   /**
    * Encodes rows of the part's tensor into the tray.
@@ -22,8 +28,8 @@ final class Encoder {
     tray.reserve(rows.count() * part.rowBytes(), rows.count() * part.rowScaleBytes());
     Kernel kernel =
         kernels.computeIfAbsent(
-            new Shape(part.encoding(), rows.columns()),
-            shape -> shape.encoding.kernel(shape.columns));
+            new Shape(part.encoding(), rows.format(), rows.columns()),
+            shape -> factory.create(shape.encoding, shape.format, shape.columns));
     try {
       kernel.encode(rows, tray.encoded, tray.scales);
     } catch (UnusableWeight e) {

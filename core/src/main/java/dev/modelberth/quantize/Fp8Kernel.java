@@ -21,10 +21,10 @@ final class Fp8Kernel implements Kernel {
   }
 
   private float largestMagnitude() {
-    // As integers, magnitudes keep their order, and NaN is above them all.
+
     int largest = 0;
     for (float weight : row) {
-      largest = Math.max(largest, Float.floatToRawIntBits(weight) & Integer.MAX_VALUE);
+      largest = Math.max(largest, Minifloats.magnitudeBits(weight));
     }
     return Float.intBitsToFloat(largest);
   }

@@ -11,7 +11,7 @@ import static java.lang.Math.min;
  */
 final class Lanes {
   /** Floats of this size are whole numbers, so adding it rounds, with ties to even. */
-  private static final float ROUNDER = 0x1.8p23f;
+  static final float ROUNDER = 0x1.8p23f;
 
   private Lanes() {}
 
@@ -31,6 +31,12 @@ final class Lanes {
   static void multiply(float[] values, float[] factors, int n) {
     for (int i = 0; i < n; i++) {
       values[i] *= factors[i];
+    }
+  }
+
+  static void scale(float[] products, float[] values, float factor, int n) {
+    for (int i = 0; i < n; i++) {
+      products[i] = values[i] * factor;
     }
   }
 

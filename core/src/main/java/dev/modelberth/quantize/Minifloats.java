@@ -12,6 +12,11 @@ final class Minifloats {
 
   private Minifloats() {}
 
+  /** The bits of |value|. As integers they keep their order, and NaN is above them all. */
+  static int magnitudeBits(float value) {
+    return floatToRawIntBits(value) & MAGNITUDE;
+  }
+
   static float fromBf16(int bits) {
     return intBitsToFloat(bits << 16);
   }

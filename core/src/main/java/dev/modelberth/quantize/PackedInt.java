@@ -33,10 +33,18 @@ record PackedInt(int bits, int groupSize, boolean signedScale) implements Encodi
     return 1 << (bits - 1);
   }
 
-  /** The scale, before rounding, of a group whose weights and 0 span this range. */
-  float scale(float min, float max) {
-    float largest = UnusableWeight.requireAtMost(Math.max(-min, max), Float.MAX_VALUE);
-    return signedScale ? Math.copySign(largest, 0 - min - max) / zero() : largest / (zero() - 0.5f);
+  /**
+   * The scale of a group, before it is rounded.
+   *
+   * @param below the {@linkplain Minifloats#magnitudeBits magnitude} of its most negative weight
+   * @param above that of its most positive one
+   */
+  float scale(int below, int above) {
+    // The sign is a coin toss, so a branch on it would be mispredicted half of the time.
+    int sign = (above - below - 1) & Integer.MIN_VALUE;
+    float extreme = Float.intBitsToFloat(sign | Math.max(below, above));
+    UnusableWeight.requireAtMost(extreme, Float.MAX_VALUE);
+    return signedScale ? extreme / -zero() : Math.abs(extreme) / (zero() - 0.5f);
   }
 
   /** The reference divides in the model's format, so the plain rule rounds the quotient too. */

@@ -78,13 +78,13 @@ final class PackedIntKernel implements Kernel {
   }
 
   private float scale(int firstLane, int endLane) {
-    float lowest = min[firstLane];
-    float highest = max[firstLane];
-    for (int lane = firstLane + 1; lane < endLane; lane++) {
-      lowest = Math.min(lowest, min[lane]);
-      highest = Math.max(highest, max[lane]);
+    int below = 0;
+    int above = 0;
+    for (int lane = firstLane; lane < endLane; lane++) {
+      below = Math.max(below, Minifloats.magnitudeBits(min[lane]));
+      above = Math.max(above, Minifloats.magnitudeBits(max[lane]));
     }
-    return rule.scale(lowest, highest);
+    return rule.scale(below, above);
   }
 
   private static void round(float[] weights, float[] factors, float splitter, int zero, int n) {

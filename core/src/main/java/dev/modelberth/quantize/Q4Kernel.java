@@ -1,6 +1,6 @@
 package dev.modelberth.quantize;
 
-import static dev.modelberth.quantize.Lanes.nearest;
+import static dev.modelberth.quantize.Lanes.ROUNDER;
 
 import java.util.stream.IntStream;
 
@@ -13,6 +13,7 @@ final class Q4Kernel extends TiledKernel {
   private static final int[] NIBBLE_ORDER =
       IntStream.range(0, Tile.BLOCK).map(nibble -> nibble / 2 + nibble % 2 * 16).toArray();
 
+  static final float ALMOST_HALF = Math.nextDown(0.5f);
   private static final long LOW_NIBBLES = 0x0F0F_0F0F_0F0F_0F0FL;
   private static final long LOW_BITS = 0x0101_0101_0101_0101L;
 
@@ -65,8 +66,8 @@ final class Q4Kernel extends TiledKernel {
     float highest = 2 * zero - 1;
     for (int i = 0; i < n; i++) {
       float value = weights[i] * factors[i] + offset;
-      float near = nearest(value);
-      float floor = near + nearest(value - near - 0.5f);
+      float near = value + ROUNDER;
+      float floor = near + (value - (near - ROUNDER) - ALMOST_HALF) - ROUNDER;
       weights[i] = (floor + highest - Math.abs(floor - highest)) * 0.5f;
     }
   }

@@ -7,15 +7,16 @@ import java.util.Arrays;
 
 /**
  * Q6_K: 256 six-bit levels, a signed byte of scale for each 16 of them, and an F16 scale for those.
- * As in llama.cpp, each 16 take the best of 19 trial scales, by error weighted with the square of
- * the weight.
+ * Each 16 take the best of 7 trial scales, by error weighted with the square of the weight.
+ * llama.cpp tries 19, but rounding the scale to a byte loses what the other 12 gain.
  */
 final class Q6kKernel extends TiledKernel {
   static final int BLOCK_BYTES = 210;
 
   private static final int LANES_PER_BLOCK = 8;
   private static final int GROUP = 16;
-  private static final int TRIALS_EACH_WAY = 9;
+  private static final int TRIALS_EACH_WAY = 3;
+  private static final float TRIAL_STEP = 0.3f;
   private static final float NEGLIGIBLE = 1e-15f;
   private static final int HIGH_BITS_AT = 128;
   private static final int SCALES_AT = 192;
@@ -67,19 +68,13 @@ final class Q6kKernel extends TiledKernel {
     Arrays.fill(best, 0);
     Arrays.fill(bestGain, 0);
     for (int trial = -TRIALS_EACH_WAY; trial <= TRIALS_EACH_WAY; trial++) {
-      scale(factors, unitFactors, 32 + 0.1f * trial, tile.lanes);
+      Lanes.scale(factors, unitFactors, 32 + TRIAL_STEP * trial, tile.lanes);
       Arrays.fill(sumLx, 0);
       Arrays.fill(sumLl, 0);
       for (int j = from; j < from + GROUP; j++) {
         accumulate(tile.weights[j], factors, sumLx, sumLl, tile.lanes);
       }
       keepBetter(best);
-    }
-  }
-
-  private static void scale(float[] products, float[] values, float factor, int n) {
-    for (int i = 0; i < n; i++) {
-      products[i] = values[i] * factor;
     }
   }
 

@@ -1,6 +1,6 @@
 package dev.modelberth.quantize;
 
-import static dev.modelberth.quantize.Lanes.nearest;
+import static dev.modelberth.quantize.Lanes.ROUNDER;
 
 /** Q8_0: an F16 scale and 32 signed bytes. It gives the bytes that llama.cpp gives. */
 final class Q8Kernel extends TiledKernel {
@@ -20,7 +20,7 @@ final class Q8Kernel extends TiledKernel {
   @Override
   int encodeTile(byte[] out, int start) {
     tile.largestMagnitudes(factors);
-    writeScales(out, start);
+    writeScales(factors, tile.lanes, out, start);
     for (float[] weights : tile.weights) {
       roundTiesAwayFromZero(weights, factors, tile.lanes);
     }
@@ -28,8 +28,11 @@ final class Q8Kernel extends TiledKernel {
     return tile.lanes * BLOCK_BYTES;
   }
 
-  private void writeScales(byte[] out, int start) {
-    for (int lane = 0; lane < tile.lanes; lane++) {
+  /**
+   * Writes the scales for these largest magnitudes, and replaces those by factors to round with.
+   */
+  static void writeScales(float[] factors, int blocks, byte[] out, int start) {
+    for (int lane = 0; lane < blocks; lane++) {
       float scale = factors[lane] / 127;
       putScale(out, start + lane * BLOCK_BYTES, scale);
       factors[lane] = Lanes.reciprocal(scale);
@@ -39,8 +42,9 @@ final class Q8Kernel extends TiledKernel {
   private static void roundTiesAwayFromZero(float[] weights, float[] factors, int n) {
     for (int i = 0; i < n; i++) {
       float value = weights[i] * factors[i];
-      float even = nearest(value);
-      weights[i] = even + nearest(value - even + value * TIE_BREAKER);
+      float even = value + ROUNDER;
+      float rest = value - (even - ROUNDER);
+      weights[i] = even + (rest + value * TIE_BREAKER) - ROUNDER;
     }
   }
 }

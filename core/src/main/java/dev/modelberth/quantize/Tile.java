@@ -20,14 +20,13 @@ final class Tile {
   /** Enough lanes to hide a loop's start and end, few enough to stay in the L2 cache. */
   private static final int PREFERRED_LANES = 1024;
 
-  private static final int HIGH_HALF = 0xFFFF_0000;
-
   final float[][] weights;
   final int capacity;
 
   /** The lanes in use. */
   int lanes;
 
+  private final Transposer transposer;
   private final float[][] words;
 
   /** A tile that holds whole rows of this width. */
@@ -35,6 +34,7 @@ final class Tile {
     capacity = Math.max(1, PREFERRED_LANES * BLOCK / columns) * (columns / BLOCK);
     weights = new float[BLOCK][capacity];
     words = new float[4][capacity];
+    transposer = new Transposer(capacity);
   }
 
   /** An array of one value for each lane. */
@@ -45,39 +45,7 @@ final class Tile {
   /** Takes as many blocks as fit, from block number {@code first} on. */
   void load(Rows rows, int first) {
     lanes = Math.min(capacity, rows.weights() / BLOCK - first);
-    if (rows.format() == FloatFormat.BF16) {
-      for (int j = 0; j < BLOCK; j += 4) {
-        loadFourBf16(rows.data(), 2 * (first * BLOCK + j), j);
-      }
-    } else {
-      for (int j = 0; j < BLOCK; j++) {
-        loadOne(rows.data(), rows.format(), first * BLOCK + j, weights[j]);
-      }
-    }
-  }
-
-  private void loadFourBf16(byte[] data, int start, int j) {
-    float[] a = weights[j];
-    float[] b = weights[j + 1];
-    float[] c = weights[j + 2];
-    float[] d = weights[j + 3];
-    int count = lanes;
-    for (int lane = 0; lane < count; lane++) {
-      long four = Bytes.getLong(data, start + 2 * BLOCK * lane);
-      int low = (int) four;
-      int high = (int) (four >>> 32);
-      a[lane] = intBitsToFloat(low << 16);
-      b[lane] = intBitsToFloat(low & HIGH_HALF);
-      c[lane] = intBitsToFloat(high << 16);
-      d[lane] = intBitsToFloat(high & HIGH_HALF);
-    }
-  }
-
-  private void loadOne(byte[] data, FloatFormat format, int start, float[] into) {
-    int count = lanes;
-    for (int lane = 0; lane < count; lane++) {
-      into[lane] = format.get(data, start + BLOCK * lane);
-    }
+    transposer.load(rows, first, lanes, weights);
   }
 
   /** Fills the tile with copies of one row. */
@@ -122,7 +90,7 @@ final class Tile {
       return max == 0 ? 0 : weights[j][lane];
     }
     // The sign is a coin toss, so a branch on it would be mispredicted half of the time.
-    int magnitude = Math.max(floatToRawIntBits(min) << 1 >>> 1, floatToRawIntBits(max) << 1 >>> 1);
+    int magnitude = Math.max(Minifloats.magnitudeBits(min), Minifloats.magnitudeBits(max));
     return intBitsToFloat(magnitude | (floatToRawIntBits(balance) & Integer.MIN_VALUE));
   }
 

@@ -68,8 +68,9 @@ final class Transfer {
     int mostTrays = WINDOW_BYTES / pieceBytes;
     int workers = Math.min(mostTrays, local ? threads : Math.max(threads, REMOTE_CONNECTIONS));
     conveyor = new Conveyor<>(workers, Math.min(mostTrays, 2 * workers + 8), Tray::new);
+    Kernels kernels = Kernels.fastestFor(total - done);
     while (encoders.size() < Math.min(threads, workers)) {
-      encoders.add(new Encoder());
+      encoders.add(new Encoder(kernels));
     }
   }
 

@@ -1,0 +1,90 @@
+package dev.modelberth.quantize;
+
+import dev.modelberth.quantize.Kernel.UnusableWeight;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.FloatBuffer;
+
+/**
+ * Decodes row-major weights into the columns of a {@link Tile}.
+ *
+ * <p>Only the transposition is scalar, and it moves 16-bit weights in pairs. They are widened by a
+ * vectorised integer loop. Java 17 can't vectorise {@code intBitsToFloat}, so a bulk copy between
+ * two views of one buffer does its job.
+ */
+final class Transposer {
+  private static final int BF16_BITS = 0xFFFF_0000;
+
+  /** The sign, and F16's exponent and mantissa once they are shifted to a float's places. */
+  private static final int F16_BITS = 0x8FFF_E000;
+
+  private static final int F16_SHIFT = 3;
+  private static final float F16_REBIAS = 0x1p112f;
+
+  private final int[][] words;
+  private final byte[] widened;
+  private final FloatBuffer asFloats;
+
+  Transposer(int capacity) {
+    words = new int[4][capacity];
+    widened = new byte[Float.BYTES * capacity];
+    asFloats = ByteBuffer.wrap(widened).order(ByteOrder.LITTLE_ENDIAN).asFloatBuffer();
+  }
+
+  /** Sets {@code columns[j][lane]} to weight j of block {@code first + lane}. */
+  void load(Rows rows, int first, int lanes, float[][] columns) {
+    FloatFormat format = rows.format();
+    // Widened by shifts, F16's infinity would pass for a number.
+    if (format == FloatFormat.F16 && first == 0 && !format.allFinite(rows.data(), rows.weights())) {
+      throw new UnusableWeight();
+    }
+    int blockBytes = Tile.BLOCK * format.bytes;
+    int j = 0;
+    while (j < Tile.BLOCK) {
+      gather(rows.data(), first * blockBytes + j * format.bytes, blockBytes, lanes);
+      for (int[] word : words) {
+        if (format == FloatFormat.F32) {
+          widen(word, 0, 0, -1, lanes, columns[j++]);
+        } else {
+          widenHalf(word, Short.SIZE, format, lanes, columns[j++]);
+          widenHalf(word, 0, format, lanes, columns[j++]);
+        }
+      }
+    }
+  }
+
+  private void gather(byte[] data, int start, int stride, int lanes) {
+    int[] a = words[0];
+    int[] b = words[1];
+    int[] c = words[2];
+    int[] d = words[3];
+    for (int lane = 0; lane < lanes; lane++) {
+      long low = Bytes.getLong(data, start + stride * lane);
+      long high = Bytes.getLong(data, start + stride * lane + Long.BYTES);
+      a[lane] = (int) low;
+      b[lane] = (int) (low >>> 32);
+      c[lane] = (int) high;
+      d[lane] = (int) (high >>> 32);
+    }
+  }
+
+  private void widenHalf(int[] word, int left, FloatFormat format, int lanes, float[] column) {
+    if (format == FloatFormat.BF16) {
+      widen(word, left, 0, BF16_BITS, lanes, column);
+    } else {
+      widen(word, left, F16_SHIFT, F16_BITS, lanes, column);
+      Lanes.scale(column, column, F16_REBIAS, lanes);
+    }
+  }
+
+  private void widen(int[] word, int left, int right, int mask, int lanes, float[] column) {
+    shift(word, left, right, mask, lanes, widened);
+    asFloats.get(0, column, 0, lanes);
+  }
+
+  private static void shift(int[] word, int left, int right, int mask, int lanes, byte[] out) {
+    for (int lane = 0; lane < lanes; lane++) {
+      Bytes.putInt(out, Integer.BYTES * lane, (word[lane] << left >> right) & mask);
+    }
+  }
+}
