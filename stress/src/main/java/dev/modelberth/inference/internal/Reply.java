@@ -116,6 +116,10 @@ public final class Reply {
     if (!piece.finishReason.isEmpty()) {
       choice.finishReason = piece.finishReason;
     }
+    if (onText == null && piece.finishReason.equals("length") && piece.text.endsWith("\uFFFD")) {
+      // The limit fell inside a character. A stream holds those bytes back, so drop them here too.
+      piece.text = piece.text.substring(0, piece.text.length() - 1);
+    }
     if (!piece.text.isEmpty()) {
       choice.text.append(piece.text);
       if (onText != null) {

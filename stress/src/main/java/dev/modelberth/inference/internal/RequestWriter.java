@@ -19,6 +19,13 @@ public final class RequestWriter {
   private static final List<String> SAMPLERS =
       List.of("penalties", "top_k", "temperature", "min_p", "top_p");
 
+  /**
+   * llama-server runs even a plain completion through its parser of chat replies, and answers 500
+   * if a sampled byte is not UTF-8. This parser, in its serialized form, matches without reading.
+   */
+  private static final String NO_PARSER =
+      "{\"parsers\":[{\"type\":\"epsilon\"}],\"rules\":{},\"root\":0}";
+
   private final Endpoint endpoint;
   private final GenerationParams params;
   private boolean sampling = true;
@@ -76,6 +83,9 @@ public final class RequestWriter {
       json.writeStringField("model", endpoint.model());
       writeInput(json, input);
       writeShape(json, input);
+      if (endpoint.dialect() == Dialect.LLAMA_CPP && !(input instanceof Input.Messages)) {
+        json.writeStringField("chat_parser", NO_PARSER);
+      }
       if (sampling) {
         writeSampling(json);
         if (endpoint.dialect() == Dialect.VLLM) {
