@@ -25,7 +25,10 @@ import org.slf4j.LoggerFactory;
 /** Every request to the API server goes through here, to outlast outages and explain refusals. */
 final class Api {
   private static final Logger log = LoggerFactory.getLogger(Api.class);
-  private static final Duration PLANNING_PATIENCE = Duration.ofSeconds(3);
+
+  /** A server that has never answered us is more likely a wrong address than an outage. */
+  private static final Duration FIRST_PATIENCE = Duration.ofSeconds(10);
+
   private static final IntervalFunction BACKOFF =
       IntervalFunction.ofExponentialRandomBackoff(Duration.ofMillis(100), 2, Duration.ofSeconds(2));
 
@@ -35,6 +38,7 @@ final class Api {
   private final KubernetesClient client;
   private final String namespace;
   private final Duration patience;
+  private volatile boolean hasAnswered;
   private volatile long warmAt = System.nanoTime();
 
   private Api(KubernetesClient client, String namespace, Duration patience) {
@@ -51,12 +55,6 @@ final class Api {
             .build();
     return new Api(
         client.newClient(withoutRetries).adapt(KubernetesClient.class), namespace, patience);
-  }
-
-  /** For checks that somebody is waiting on: a wrong address should not take minutes to show. */
-  Api impatient() {
-    boolean already = patience.compareTo(PLANNING_PATIENCE) < 0;
-    return already ? this : new Api(client, namespace, PLANNING_PATIENCE);
   }
 
   String namespace() {
@@ -83,7 +81,9 @@ final class Api {
    * @param action completes "could not ...", such as "list pods"
    */
   <T extends @Nullable Object> T call(String action, Function<KubernetesClient, T> request) {
-    long giveUpAt = System.nanoTime() + patience.toNanos();
+    Duration allowed =
+        hasAnswered || patience.compareTo(FIRST_PATIENCE) < 0 ? patience : FIRST_PATIENCE;
+    long giveUpAt = System.nanoTime() + allowed.toNanos();
     RetryConfig config =
         RetryConfig.custom()
             .maxAttempts(Integer.MAX_VALUE)
@@ -91,9 +91,11 @@ final class Api {
             .retryOnException(e -> worthRetrying(action, e) && System.nanoTime() - giveUpAt < 0)
             .build();
     try {
-      return Retry.of("kubernetes", config).executeSupplier(() -> request.apply(client));
+      T answer = Retry.of("kubernetes", config).executeSupplier(() -> request.apply(client));
+      hasAnswered = true;
+      return answer;
     } catch (KubernetesClientException e) {
-      throw explain(action, e);
+      throw explain(action, allowed, e);
     }
   }
 
@@ -125,7 +127,9 @@ final class Api {
       return false;
     }
     if (isOutage(e)) {
-      log.debug("Could not {}; trying again", action, e);
+      if (System.nanoTime() - warmAt >= 0) {
+        log.warn("Could not {} at {}; trying again: {}", action, server(), rootMessage(e));
+      }
       warmAt = System.nanoTime() + WARM_UP.toNanos();
       return true;
     }
@@ -140,7 +144,7 @@ final class Api {
         && (causedBy(e, IOException.class) || causedBy(e, TimeoutException.class));
   }
 
-  private RuntimeException explain(String action, KubernetesClientException e) {
+  private RuntimeException explain(String action, Duration tried, KubernetesClientException e) {
     if (Thread.currentThread().isInterrupted()) {
       return interrupted();
     }
@@ -148,7 +152,7 @@ final class Api {
     String failed = "Could not %s in namespace %s of %s".formatted(action, namespace, server());
     if (isOutage(e)) {
       return new ClusterUnavailableException(
-          "%s, after trying for %s: %s".formatted(failed, Wait.words(patience), said), e);
+          "%s, after trying for %s: %s".formatted(failed, Wait.words(tried), said), e);
     }
     if (e.getCode() == 401) {
       said = "the credentials were refused. Renew the token or certificate in the kubeconfig.";

@@ -127,7 +127,10 @@ public final class Cluster implements AutoCloseable {
       return this;
     }
 
-    /** How long the API server may be away before work in hand fails. Five minutes by default. */
+    /**
+     * How long the API server may be away before work in hand fails. Five minutes by default, but
+     * at most ten seconds until it has first answered.
+     */
     public Builder tolerateOutage(Duration outage) {
       this.outage = Checks.positive(outage, "tolerateOutage");
       return this;

@@ -14,12 +14,12 @@ import java.util.List;
  */
 public final class Jobs {
   private final Api api;
-  private final String owner;
+
   private final OwnedObjects objects;
 
   Jobs(Api api, String owner) {
     this.api = api;
-    this.owner = owner;
+
     this.objects = new OwnedObjects(api, Kind.JOB, owner);
   }
 
@@ -30,9 +30,8 @@ public final class Jobs {
    */
   public Manifest plan(String name, ContainerJob job) {
     Manifest manifest = render(name, job);
-    Api asking = api.impatient();
-    Preflight.forJobs(asking);
-    new OwnedObjects(asking, Kind.JOB, owner).validate(name, manifest);
+    Preflight.forJobs(api);
+    objects.validate(name, manifest);
     return manifest;
   }
 

@@ -20,6 +20,7 @@ import dev.modelberth.inference.Endpoint;
 import dev.modelberth.quantize.Recipe;
 import dev.modelberth.source.ModelInfo;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -65,7 +66,7 @@ public final class KServe implements Deployer {
   @Override
   public Optional<WeightNeeds> needs(ModelInfo model) {
     Placement placement = options.placement().apply(Optional.of(model));
-    if (Hardware.lacking(api.impatient(), placement, Optional.of(model)).isPresent()) {
+    if (Hardware.lacking(api, placement, Optional.of(model)).isPresent()) {
       return Optional.empty();
     }
     return Optional.of(
@@ -74,19 +75,25 @@ public final class KServe implements Deployer {
 
   @Override
   public DeploymentPlan plan(DeploymentRequest request) {
-    Api asking = api.impatient();
+
     Placement placement = placement(request);
     try {
-      Preflight.forKServe(asking);
-      Optional<String> lacking = Hardware.lacking(asking, placement, request.model());
+      Preflight.forKServe(api);
+      Optional<String> lacking = Hardware.lacking(api, placement, request.model());
       if (lacking.isPresent()) {
         return DeploymentPlan.skip(lacking.get());
       }
       Manifest manifest = render(request);
-      OwnedObjects services = new OwnedObjects(asking, Kind.INFERENCE_SERVICE, request.owner());
+      OwnedObjects services = services(request.owner());
       services.validate(request.name(), manifest);
-      String note = services.describe(request.name()) + " on " + placement;
-      return DeploymentPlan.of(List.of(note), List.of(manifest.toYaml()));
+      List<String> notes = new ArrayList<>();
+      notes.add(services.describe(request.name()) + " on " + placement);
+      if (options.template().storageSecret() == null
+          && options.template().serviceAccount() == null) {
+        notes.add(
+            "No storage Secret is named, so the default ServiceAccount must be able to fetch.");
+      }
+      return DeploymentPlan.of(notes, List.of(manifest.toYaml()));
     } catch (ClusterSetupException e) {
       throw refused(e);
     }

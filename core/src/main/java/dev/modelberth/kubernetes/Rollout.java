@@ -74,7 +74,11 @@ final class Rollout {
 
   /** Whether this version's pods, and no others, are behind the service's address. */
   boolean isComplete() {
-    if (deployment.isEmpty() || olderPodsRemain || !OwnedObjects.holds(service, "Ready")) {
+    return podsAreReady() && OwnedObjects.holds(service, "Ready");
+  }
+
+  private boolean podsAreReady() {
+    if (deployment.isEmpty() || olderPodsRemain) {
       return false;
     }
     DeploymentStatus status = deployment.get().getStatus();
@@ -104,8 +108,7 @@ final class Rollout {
     if (pods.isEmpty() || olderPodsRemain) {
       return pods.isEmpty() ? "it had no pod." : "the previous version's pods were still there.";
     }
-    String said = OwnedObjects.condition(service, "Ready").path("message").asText();
-    return "its server was starting. " + said;
+    return "its server was starting.";
   }
 
   Optional<Crash> crash() {
@@ -122,6 +125,13 @@ final class Rollout {
   Optional<Trouble> trouble(boolean statusIsFresh) {
     if (deployment.isEmpty()) {
       return refusedByKServe(statusIsFresh);
+    }
+    if (podsAreReady()) {
+      JsonNode ready = OwnedObjects.condition(service, "Ready");
+      String message =
+          "its pods are ready, but KServe has given it no route. Check KServe's ingress. %s %s"
+              .formatted(ready.path("reason").asText(), ready.path("message").asText());
+      return Optional.of(new Trouble(Reason.NO_ANSWER, Trouble.Outlook.PASSING, message));
     }
     // One lost pod is bad luck. Weights that don't fit a node's disk get every pod evicted.
     if (lostPods.size() > 2 * Math.max(1, pods.size())) {

@@ -76,22 +76,23 @@ final class ServiceWatch implements AutoCloseable {
         throw failure(crash.get().trouble(), lastWords(crash.get()));
       }
       Optional<Endpoint> endpoint = route.endpoint(service).filter(e -> rollout.isComplete());
-      Optional<Trouble> trouble;
+      Optional<Trouble> end;
       if (endpoint.isPresent()) {
         enter(Phase.CHECKING, "asking " + endpoint.get().url() + " for a first answer");
-        trouble = ask(endpoint.get());
-        if (trouble.isEmpty()) {
+        Optional<InferenceException> failure = ask(endpoint.get());
+        if (failure.isEmpty()) {
           return endpoint.get();
         }
+        end =
+            wait.giveUp(
+                troubleOf(failure.get()),
+                "it was not yet answering: " + failure.get().getMessage());
       } else {
-        logs.follow(rollout.pods());
-        trouble = rollout.trouble(isNew);
+        Optional<Trouble> trouble = rollout.trouble(isNew);
         report(rollout, trouble);
+        logs.follow(rollout.pods());
+        end = wait.giveUp(trouble.orElse(null), rollout.state());
       }
-      String state =
-          endpoint.isPresent() ? "its server said that it was not ready." : rollout.state();
-      Optional<Trouble> end =
-          wait.giveUp(trouble.filter(t -> t.reason() != Reason.DEADLINE).orElse(null), state);
       if (end.isPresent()) {
         logs.follow(rollout.pods());
         logs.finish();
@@ -121,23 +122,28 @@ final class ServiceWatch implements AutoCloseable {
     return service;
   }
 
-  private Optional<Trouble> ask(Endpoint endpoint) throws InterruptedException {
+  private Optional<InferenceException> ask(Endpoint endpoint) throws InterruptedException {
     try {
       readiness.listed(endpoint, ANSWER_TIMEOUT);
       readiness.answer(
           endpoint, Readiness.isClassifier(request), request.generation().bestOf(), ANSWER_TIMEOUT);
       return Optional.empty();
     } catch (InferenceException e) {
-      // A runtime that is probed by TCP counts as ready while it loads, so only the deadline helps.
-      boolean loading = e.kind() == InferenceException.Kind.OVERLOADED;
-      boolean refused = e.kind() == InferenceException.Kind.UNAUTHORIZED;
-      return Optional.of(
-          new Trouble(
-              loading ? Reason.DEADLINE : Reason.NO_ANSWER,
-              refused ? Outlook.FINAL : Outlook.PASSING,
-              "its pods are ready, but it gives no answer. %s Check the deployer's inCluster, gateway and credential."
-                  .formatted(e.getMessage())));
+      return Optional.of(e);
     }
+  }
+
+  private static @Nullable Trouble troubleOf(InferenceException failure) {
+    // A runtime that is probed by TCP counts as ready while it loads, and says 503 meanwhile.
+    if (failure.kind() == InferenceException.Kind.OVERLOADED) {
+      return null;
+    }
+    return new Trouble(
+        Reason.NO_ANSWER,
+        failure.kind() == InferenceException.Kind.UNAUTHORIZED ? Outlook.FINAL : Outlook.PASSING,
+        "its pods are ready, but it gives no answer. "
+            + failure.getMessage()
+            + " Check the deployer's inCluster, gateway and credential.");
   }
 
   private void report(Rollout rollout, Optional<Trouble> trouble) {
@@ -160,8 +166,7 @@ final class ServiceWatch implements AutoCloseable {
 
   private List<String> lastWords(Rollout.Crash crash) {
     try {
-      return api.impatient()
-          .call(
+      return api.call(
               "read a log",
               c -> {
                 ContainerResource log =

@@ -2,6 +2,7 @@ package dev.modelberth.kubernetes;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import dev.modelberth.fixtures.cluster.TestCluster;
 import java.io.IOException;
@@ -10,6 +11,7 @@ import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Set;
 import org.assertj.core.api.AbstractThrowableAssert;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -34,6 +36,23 @@ class ClusterTest {
   void theShippedRoleReadsNoSecret() {
     assertThatThrownBy(() -> test.cluster().api().client().secrets().list())
         .hasMessageContaining("forbidden");
+  }
+
+  @Test
+  void closingLeavesNoThreadThatWouldKeepTheJvmAlive() {
+    Set<Thread> before = Thread.getAllStackTraces().keySet();
+    try (Cluster cluster = Cluster.builder().kubeconfig(test.kubeconfig()).build()) {
+      cluster.jobs("acme").run("hello", JobTestBase.shell("echo hello").build());
+      cluster.jobs("acme").delete("hello");
+    }
+
+    await()
+        .pollInSameThread()
+        .untilAsserted(
+            () ->
+                assertThat(Thread.getAllStackTraces().keySet())
+                    .filteredOn(thread -> !before.contains(thread) && !thread.isDaemon())
+                    .isEmpty());
   }
 
   @Test

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CancellationException;
 import org.junit.jupiter.api.Test;
@@ -63,6 +64,18 @@ class JobsTest extends JobTestBase {
 
     assertThat(jobs.run("pony", job).logTail()).containsExactly("begun", "done");
     assertThat(test.podsStarted()).isEqualTo(1);
+  }
+
+  @Test
+  void aPodThatFailsIsReplacedAndBothLogsAreHeard() {
+    Path tried = folder.resolve("tried");
+    ContainerJob flaky =
+        shell("if mkdir \"$1\" 2>/dev/null; then echo first; exit 1; fi", "echo second")
+            .args("sh", tried.toString())
+            .retries(1)
+            .build();
+
+    assertThat(jobs.run("pony", flaky).logTail()).containsExactly("first", "second");
   }
 
   @Test

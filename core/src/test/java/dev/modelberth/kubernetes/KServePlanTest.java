@@ -153,10 +153,7 @@ class KServePlanTest {
             .build();
 
     assertThat(kserve.needs(NEMO)).contains(new WeightNeeds(2, Optional.of(Recipe.fp8().toJson())));
-    assertThat(kserve.plan(REQUEST).notes())
-        .singleElement()
-        .asString()
-        .endsWith("on 2 nvidia.com/gpu");
+    assertThat(kserve.plan(REQUEST).notes()).first().asString().endsWith("on 2 nvidia.com/gpu");
   }
 
   @Test
