@@ -4,7 +4,7 @@ import dev.modelberth.deploy.Deployment;
 import dev.modelberth.deploy.DeploymentListener;
 import dev.modelberth.deploy.DeploymentRequest;
 import dev.modelberth.fixtures.Minio;
-import dev.modelberth.fixtures.TinyModels;
+import dev.modelberth.fixtures.cluster.AsciiModel;
 import dev.modelberth.fixtures.cluster.Images;
 import dev.modelberth.fixtures.cluster.TestCluster;
 import dev.modelberth.inference.GenerationParams;
@@ -14,7 +14,6 @@ import dev.modelberth.quantize.Recipe;
 import dev.modelberth.source.ModelSource;
 import dev.modelberth.store.s3.S3Store;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.AfterAll;
@@ -52,7 +51,7 @@ abstract class KServeTestBase {
   static void uploadATinyModel(@TempDir Path folder) {
     minio = Minio.start(folder.resolve("minio"));
     store = minio.store("s3://" + minio.newBucket() + "/models").build();
-    request = upload("pony_v1", asciiModel().write(folder.resolve("pony")));
+    request = upload("pony_v1", AsciiModel.tiny().write(folder.resolve("pony")));
   }
 
   @AfterAll
@@ -64,17 +63,6 @@ abstract class KServeTestBase {
   @BeforeEach
   void giveKServeTheKeys() {
     test.s3Secret("store", minio.endpoint().getAuthority(), Minio.ACCESS_KEY, Minio.SECRET_KEY);
-  }
-
-  /** A model that says no lone byte above ASCII, as llama-server answers those with an error. */
-  static TinyModels asciiModel() {
-    return TinyModels.of(TinyModels.Family.LLAMA)
-        .editWeights(
-            weights -> {
-              var embedding = weights.get("model.embed_tokens.weight");
-              int width = embedding.shape()[1];
-              Arrays.fill(embedding.values(), 97 * width, 259 * width, 0f);
-            });
   }
 
   static DeploymentRequest upload(String name, Path model) {
