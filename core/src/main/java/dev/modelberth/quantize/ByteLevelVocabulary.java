@@ -15,6 +15,15 @@ final class ByteLevelVocabulary implements GgufTokenizer.Kind {
   private static final String SIGNS = " ?[^\\s\\p{L}\\p{N}]+";
   private static final String SPACES = "\\s*[\\r\\n]+|\\s+(?!\\S)|\\s+";
 
+  static final String TEKKEN_PATTERN =
+      String.join(
+          "|",
+          LEAD + UPPER + "*" + LOWER + "+",
+          LEAD + UPPER + "+" + LOWER + "*",
+          "\\p{N}",
+          SIGNS + "[\\r\\n/]*",
+          SPACES);
+
   /** llama.cpp has each way of splitting text built in, under a name. */
   private static final Map<String, String> NAMES_BY_PATTERN =
       Map.of(
@@ -22,13 +31,7 @@ final class ByteLevelVocabulary implements GgufTokenizer.Kind {
           "llama-bpe",
           String.join("|", WORDS, "\\p{N}", SIGNS + "[\\r\\n]*", SPACES),
           "qwen2",
-          String.join(
-              "|",
-              LEAD + UPPER + "*" + LOWER + "+",
-              LEAD + UPPER + "+" + LOWER + "*",
-              "\\p{N}",
-              SIGNS + "[\\r\\n/]*",
-              SPACES),
+          TEKKEN_PATTERN,
           "tekken");
 
   private final TokenizerFiles files;
@@ -55,10 +58,6 @@ final class ByteLevelVocabulary implements GgufTokenizer.Kind {
   }
 
   private String splitter() {
-    // Mistral Small 3.1 shipped Llama's pattern in tokenizer.json by mistake.
-    if (files.snapshot().has(TekkenVocabulary.NAME)) {
-      return "tekken";
-    }
     List<JsonNode> steps = files.json().steps("pre_tokenizer");
     JsonNode first = steps.get(0);
     boolean splitsAsGpt2 = steps.get(steps.size() - 1).path("use_regex").asBoolean(true);
@@ -74,6 +73,11 @@ final class ByteLevelVocabulary implements GgufTokenizer.Kind {
           TokenizerJson.NAME,
           "splits text in a way that is not known, so llama.cpp would tokenize it wrongly."
               + " The pre_tokenizers of GPT-2, SmolLM, Llama 3, Qwen, GLM and tekken are known");
+    }
+    // Mistral Small 3.1 shipped Llama's pattern in tokenizer.json by mistake.
+    if (!name.equals("tekken") && files.snapshot().has(TekkenVocabulary.NAME)) {
+      files.note("tokenizer.json splits text otherwise than tekken.json, which llama.cpp follows.");
+      return "tekken";
     }
     return name.equals("llama-bpe") && architecture.equals("glm4moe") ? "glm4" : name;
   }

@@ -86,6 +86,9 @@ final class TekkenVocabulary implements GgufTokenizer.Kind {
     if (specials < 0 || specials > vocabulary.rows() || size <= specials || byRank.isEmpty()) {
       throw files.invalid(NAME, "lacks its vocab, or has sizes in its config that don't fit");
     }
+    if (!settings.at("/config/pattern").asText().equals(ByteLevelVocabulary.TEKKEN_PATTERN)) {
+      throw files.invalid(NAME, "has another pattern than the one that llama.cpp knows as tekken");
+    }
     for (int id = 0; id < specials; id++) {
       boolean usual = id < FIRST_SPECIALS.size() && !settings.hasNonNull("special_tokens");
       vocabulary.put(

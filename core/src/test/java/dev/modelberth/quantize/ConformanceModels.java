@@ -49,10 +49,16 @@ public final class ConformanceModels {
     return Path.of(quantizer.run(plan, ArtifactStore.folder(store)).artifact().location());
   }
 
-  /** Writes FOLDER/NAME/source for each model, and FOLDER/NAME/RECIPE beside it. */
+  /**
+   * Writes FOLDER/models/NAME/source for each model with its artifacts beside it, and FOLDER/wide,
+   * whose embedding has room for a real vocabulary.
+   */
   public static void main(String[] arguments) throws IOException {
+    TinyModels.of(Family.MISTRAL)
+        .with("'hidden_size': 32, 'vocab_size': 131072")
+        .write(Path.of(arguments[0], "wide"));
     for (Map.Entry<String, TinyModels> model : byName().entrySet()) {
-      Path folder = Path.of(arguments[0], model.getKey());
+      Path folder = Path.of(arguments[0], "models", model.getKey());
       Path source = model.getValue().write(folder.resolve("source"));
       for (Recipe recipe : List.of(Recipe.w4a16(), Recipe.w8a16(), Recipe.fp8())) {
         if (!model.getKey().startsWith("bert")) {
