@@ -37,8 +37,9 @@ record GgufModel(GgufMetadata metadata, List<GgufTensor> tensors, List<String> n
       GgufRope.describe(config, profile.name(), metadata).ifPresent(tensors::add);
     }
     tensors.addAll(copiedTensors(checkpoint, profile));
-    List<String> notes = GgufTokenizer.describe(checkpoint, profile.name(), metadata);
-    return new GgufModel(metadata, List.copyOf(tensors), notes);
+    List<String> notes = new ArrayList<>(profile.notes());
+    notes.addAll(GgufTokenizer.describe(checkpoint, profile.name(), metadata));
+    return new GgufModel(metadata, List.copyOf(tensors), List.copyOf(notes));
   }
 
   private static void putShape(GgufMetadata metadata, ModelConfig config, GgufProfile profile) {

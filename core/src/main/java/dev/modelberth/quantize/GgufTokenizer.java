@@ -83,6 +83,10 @@ final class GgufTokenizer {
 
   private void putTokens() {
     kind.describe(vocabulary, keys);
+    if (vocabulary.isEmpty()) {
+      throw new InvalidModelException(
+          "The tokenizer of " + files.snapshot().repository() + " has an empty vocabulary.");
+    }
     if (vocabulary.overflow() > 0) {
       throw config.invalid(
           "has a vocab_size of %d, and the tokenizer has %d more tokens than that"

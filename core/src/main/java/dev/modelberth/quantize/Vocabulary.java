@@ -60,6 +60,10 @@ final class Vocabulary {
     return id == null ? OptionalInt.empty() : OptionalInt.of(id);
   }
 
+  boolean isEmpty() {
+    return ids.isEmpty();
+  }
+
   int rows() {
     return texts.length;
   }

@@ -56,7 +56,8 @@ final class WordPieceVocabulary implements GgufTokenizer.Kind {
       throw new InvalidModelException(
           files.snapshot().repository() + " needs vocab.txt, or WordPiece in tokenizer.json.");
     }
-    List<String> lines = JsonFiles.text(files.snapshot(), NAME).lines().toList();
+    List<String> lines =
+        JsonFiles.text(files.snapshot(), NAME).lines().map(String::stripTrailing).toList();
     return IntStream.range(0, lines.size())
         .filter(id -> !lines.get(id).isEmpty())
         .mapToObj(id -> new TokenizerJson.Token(id, lines.get(id)))

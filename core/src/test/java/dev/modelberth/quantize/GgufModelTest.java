@@ -35,7 +35,7 @@ class GgufModelTest {
           LLAMA     | 'rope_scaling': {'rope_type': 'llama3'}                 | needs factor
           QWEN2     | 'rope_scaling': {'type': 'yarn', 'attention_factor': 2} | yarn rope scaling
           LLAMA     | 'partial_rotary_factor': 0.5                            | rotates 32 of a head's 64
-          LLAMA     | 'hidden_act': 'gelu'                                    | hidden_act gelu
+          LLAMA     | 'hidden_act': 'gelu'                                    | would run silu
           LLAMA     | 'vocab_size': 300                                       | vocab_size of 300
           QWEN2     | 'use_sliding_window': true, 'sliding_window': 64        | use_sliding_window
           QWEN3_MOE | 'norm_topk_prob': false                                 | norm_topk_prob
@@ -52,6 +52,7 @@ class GgufModelTest {
     TinyModels.of(Family.MISTRAL).with("'sliding_window': 1024").write(folder);
 
     assertThat(u32("llama.context_length")).isEqualTo(1024);
+    assertThat(describe().notes()).singleElement().asString().contains("sliding window", "1024");
   }
 
   @Test
@@ -77,6 +78,18 @@ class GgufModelTest {
     editTokenizer(Family.LLAMA, json -> addToken(json, 512, "[PAD]"));
 
     assertThat(describe().notes()).singleElement().asString().contains("no row for 1 of the added");
+  }
+
+  @Test
+  void readsAWordListAsAnEditorSavesItAndRefusesAnEmptyOne() throws IOException {
+    Path words = TinyModels.of(Family.BERT_CLASSIFIER).write(folder).resolve("vocab.txt");
+    byte[] clean = describe().metadata().bytes();
+
+    Files.writeString(words, "\uFEFF" + Files.readString(words).replace("\n", " \r\n") + " \r\n");
+    assertThat(describe().metadata().bytes()).isEqualTo(clean);
+
+    Files.writeString(words, "");
+    assertRefused("empty vocabulary");
   }
 
   @Test

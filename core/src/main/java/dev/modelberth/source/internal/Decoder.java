@@ -58,7 +58,7 @@ final class Decoder {
   static void requirePlain(ModelConfig config) {
     String activation = config.value("hidden_act").asText("silu");
     if (!activation.equals("silu") && !activation.equals("swish")) {
-      throw config.invalid("has hidden_act " + activation + ", and llama.cpp would run silu");
+      throw config.invalid("has hidden_act \"" + activation + "\", and llama.cpp would run silu");
     }
     if (config.flag("use_sliding_window")
         && config.has("sliding_window")

@@ -1,7 +1,9 @@
 package dev.modelberth.source.internal;
 
+import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 
 /** What an architecture says about its form in llama.cpp, beyond what all of them share. */
@@ -10,6 +12,7 @@ public final class GgufProfile {
   private final Map<String, Double> numbers = new LinkedHashMap<>();
   private final Map<String, Boolean> flags = new LinkedHashMap<>();
   private final Map<Role, String> tensorNames = new EnumMap<>(Role.class);
+  private final List<String> notes = new ArrayList<>();
   private String name = "";
   private boolean rotary;
   private boolean interleavesRope;
@@ -60,6 +63,16 @@ public final class GgufProfile {
   GgufProfile rename(Role role, String tensorName) {
     tensorNames.put(role, tensorName);
     return this;
+  }
+
+  GgufProfile note(String sentence) {
+    notes.add(sentence);
+    return this;
+  }
+
+  /** What a user should hear about this form of the model. */
+  public List<String> notes() {
+    return notes;
   }
 
   /** The value of general.architecture, and the prefix of the keys below. */

@@ -3,11 +3,13 @@ package dev.modelberth.source.internal;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.IntStream;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** GLM-4.5 and 4.6: a few dense layers, then routed and shared experts behind a sigmoid router. */
 final class Glm4Moe implements Architecture {
   private static final int SIGMOID_GATING = 2;
+  private static final Pattern LAYER = Pattern.compile("model\\.layers\\.(\\d{1,9})\\.");
 
   @Override
   public List<String> classNames() {
@@ -28,9 +30,9 @@ final class Glm4Moe implements Architecture {
   /** The layers after the last serve speculative decoding alone, and transformers skips them. */
   @Override
   public Optional<String> leavesOut(String name, ModelConfig config) {
-    int extra = Math.max(1, config.count("num_nextn_predict_layers", 0));
-    return IntStream.range(config.layers(), config.layers() + extra)
-            .anyMatch(layer -> name.startsWith("model.layers." + layer + "."))
+    Matcher layer = LAYER.matcher(name);
+    int beyond = layer.lookingAt() ? Integer.parseInt(layer.group(1)) - config.layers() : -1;
+    return beyond >= 0 && beyond < Math.max(1, config.count("num_nextn_predict_layers", 0))
         ? Optional.of("the multi-token prediction layer")
         : Optional.empty();
   }

@@ -23,10 +23,12 @@ final class Mistral implements Architecture {
   @Override
   public void describe(ModelConfig config, GgufProfile gguf) {
     gguf.decoder("llama", config).interleaveRope();
-    // llama.cpp has no sliding window here, so the two agree only on texts that fit in the window.
     int window = config.count("sliding_window", 0);
     if (window > 0 && window < config.contextLength()) {
-      gguf.count("context_length", window);
+      gguf.count("context_length", window)
+          .note(
+              "llama.cpp has no sliding window for Mistral, so the context is %d tokens."
+                  .formatted(window));
     }
   }
 }

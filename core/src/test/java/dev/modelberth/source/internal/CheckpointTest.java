@@ -146,6 +146,14 @@ class CheckpointTest {
   }
 
   @Test
+  void leavesOutGlmsPredictionLayerAndSaysSoInTheConfig() throws IOException {
+    Checkpoint checkpoint = open(TinyModels.of(Family.GLM4_MOE));
+
+    assertThat(checkpoint.notes()).singleElement().asString().contains("multi-token prediction");
+    assertThat(outputConfig(checkpoint).get("num_nextn_predict_layers").intValue()).isZero();
+  }
+
+  @Test
   void turnsMistral3IntoItsTextModel() throws IOException {
     Checkpoint checkpoint = open(TinyModels.of(Family.MISTRAL_3));
 
