@@ -195,7 +195,8 @@ public final class Engine implements AutoCloseable {
             .ifPresent(pipeline -> dispatcher.add(next.id(), pipeline));
       }
     }
-    if (followUp) {
+    // Only a run after the first can leave an earlier run's deployment due.
+    if (!ended.id().equals(RunIds.of(ended.submissionId(), 1))) {
       cleanupFor(ticket).unattended(ended.submissionId());
     }
   }

@@ -52,8 +52,10 @@ final class Execution {
       return claimed.isPresent() ? drive(claimed.get()) : Optional.empty();
     } catch (LeaseLostException e) {
       LOG.warn("Run {} was taken over by another host", ticket.runId());
+      tellSuspended(e);
     } catch (RuntimeException e) {
       LOG.warn("Run {} is suspended", ticket.runId(), e);
+      tellSuspended(e);
       ticket.suspendedBy(e);
     } finally {
       if (!supervisor.hasStraggler()) {
@@ -77,6 +79,17 @@ final class Execution {
 
   boolean holdsLease() {
     return holdsLease;
+  }
+
+  /** The journal can't take this event, but listeners have heard the run start. */
+  private void tellSuspended(RuntimeException cause) {
+    log()
+        .ifPresent(
+            claimed ->
+                environment.tell(
+                    claimed
+                        .event(RunEvent.Type.RUN_SUSPENDED, "", Failures.describe(cause))
+                        .event()));
   }
 
   private Optional<RunLog> claim() {
