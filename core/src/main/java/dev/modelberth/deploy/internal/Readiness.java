@@ -2,7 +2,6 @@ package dev.modelberth.deploy.internal;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.modelberth.deploy.DeploymentRefusedException;
 import dev.modelberth.deploy.DeploymentRequest;
 import dev.modelberth.inference.CompletionRequest;
@@ -75,8 +74,6 @@ public final class Readiness implements AutoCloseable {
     try {
       if (classifier) {
         classify(endpoint, timeout);
-      } else if (endpoint.dialect() == Dialect.LLAMA_CPP) {
-        completeALetter(endpoint, candidates, timeout);
       } else {
         GenerationParams generation =
             GenerationParams.builder().maxOutputTokens(1).bestOf(candidates).build();
@@ -109,37 +106,16 @@ public final class Readiness implements AutoCloseable {
     client.close();
   }
 
-  /** llama-server answers 500 if a sampled token is not whole UTF-8, so the choice is narrowed. */
-  private void completeALetter(Endpoint endpoint, int candidates, Duration timeout) {
-    ObjectNode body =
-        body(endpoint)
-            .put("prompt", PROMPT)
-            .put("max_tokens", 1)
-            .put("n", candidates)
-            .put("grammar", "root ::= [a-z]+");
-    post(endpoint, "/v1/completions", body, "/choices/" + (candidates - 1) + "/text", timeout);
-  }
-
   private void classify(Endpoint endpoint, Duration timeout) {
-    ObjectNode body = body(endpoint).put("input", PROMPT);
-    if (endpoint.dialect() == Dialect.LLAMA_CPP) {
-      post(endpoint, "/v1/embeddings", body, "/data/0/embedding/0", timeout);
-    } else {
-      post(endpoint, "/classify", body, "/data/0/probs/0", timeout);
-    }
-  }
-
-  private static ObjectNode body(Endpoint endpoint) {
-    return JsonNodeFactory.instance.objectNode().put("model", endpoint.model());
-  }
-
-  private void post(
-      Endpoint endpoint, String route, JsonNode body, String wanted, Duration timeout) {
+    boolean pooled = endpoint.dialect() == Dialect.LLAMA_CPP;
+    String route = pooled ? "/v1/embeddings" : "/classify";
+    JsonNode body =
+        JsonNodeFactory.instance.objectNode().put("model", endpoint.model()).put("input", PROMPT);
     try (Transport transport = new Transport(credentials)) {
-      JsonNode value = transport.postJson(endpoint, route, body, timeout).at(wanted);
-      if (value.isMissingNode() || value.isNull()) {
+      JsonNode first = transport.postJson(endpoint, route, body, timeout).path("data").path(0);
+      if (!first.path(pooled ? "embedding" : "probs").path(0).isNumber()) {
         throw new InferenceException(
-            Kind.MALFORMED, endpoint.resolve(route) + " answered with nothing at " + wanted + ".");
+            Kind.MALFORMED, endpoint.resolve(route) + " answered without any numbers.");
       }
     }
   }
