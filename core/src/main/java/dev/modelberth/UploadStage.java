@@ -107,6 +107,14 @@ record UploadStage(Recipe recipe, ArtifactStore store, Uploader uploader, List<D
   public Artifact run(StageContext context) throws Exception {
     QuantizationPlan plan = context.get(Stages.QUANTIZATION);
     context.attach(Stages.MODEL, plan.model());
+    Artifact artifact = reuseOrMake(plan, context);
+    if (plan.model().classifier()) {
+      Classifiers.keepFiles(context, artifact, store);
+    }
+    return artifact;
+  }
+
+  private Artifact reuseOrMake(QuantizationPlan plan, StageContext context) throws Exception {
     Optional<Artifact> existing = Artifacts.in(store).find(plan.artifactId());
     if (existing.isPresent()) {
       context.reused();

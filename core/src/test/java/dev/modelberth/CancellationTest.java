@@ -3,8 +3,8 @@ package dev.modelberth;
 import static dev.modelberth.rig.StandIns.ID;
 import static dev.modelberth.rig.StandIns.SUBMISSION;
 import static dev.modelberth.rig.StandIns.THING;
-import static dev.modelberth.rig.StandIns.create;
 import static dev.modelberth.rig.StandIns.key;
+import static dev.modelberth.rig.StandIns.make;
 import static dev.modelberth.rig.StandIns.release;
 import static dev.modelberth.rig.StandIns.remover;
 import static dev.modelberth.rig.StandIns.stage;
@@ -39,7 +39,7 @@ class CancellationTest extends OnEachDatabase {
               .plan(context -> hangIf(hanging.equals("plan")))
               .run(
                   context -> {
-                    create(world, context, name, lifetimes.get(name));
+                    make(world, context, name, lifetimes.get(name));
                     hangIf(hanging.equals(name));
                     return name;
                   }));
@@ -162,7 +162,7 @@ class CancellationTest extends OnEachDatabase {
                   world.note("ran deaf");
                   letGo.acquireUninterruptibly();
                   world.create("late", context.installation().id());
-                  create(world, context, "refused", Lifetime.STAGE);
+                  make(world, context, "refused", Lifetime.STAGE);
                   return "";
                 });
     Pipeline pipeline = release(world).stage(deaf).build();

@@ -5,7 +5,7 @@ import static dev.modelberth.rig.StandIns.PREPARED;
 import static dev.modelberth.rig.StandIns.SERVER;
 import static dev.modelberth.rig.StandIns.SUBMISSION;
 import static dev.modelberth.rig.StandIns.THING;
-import static dev.modelberth.rig.StandIns.create;
+import static dev.modelberth.rig.StandIns.make;
 import static dev.modelberth.rig.StandIns.noting;
 import static dev.modelberth.rig.StandIns.release;
 import static dev.modelberth.rig.StandIns.remover;
@@ -131,7 +131,7 @@ class CrashTest extends OnEachDatabase {
                 .run(
                     context -> {
                       Stream.of("first", "second", "third")
-                          .forEach(name -> create(world, context, name, Lifetime.DEPLOYMENT));
+                          .forEach(name -> make(world, context, name, Lifetime.DEPLOYMENT));
                       throw new IOException("the first cause");
                     }))
         .build();
@@ -188,7 +188,7 @@ class CrashTest extends OnEachDatabase {
                     world.note("waiting now");
                     System.in.transferTo(OutputStream.nullOutputStream());
                     world.note("woke now");
-                    create(world, context, "stale", Lifetime.RUN);
+                    make(world, context, "stale", Lifetime.RUN);
                     throw new IOException("the stale host's failure");
                   });
       Modelberth berth = rig.builder().lease(Duration.ofSeconds(2)).open();

@@ -6,8 +6,8 @@ import static dev.modelberth.rig.StandIns.SCORE;
 import static dev.modelberth.rig.StandIns.SERVER;
 import static dev.modelberth.rig.StandIns.SUBMISSION;
 import static dev.modelberth.rig.StandIns.THING;
-import static dev.modelberth.rig.StandIns.create;
 import static dev.modelberth.rig.StandIns.key;
+import static dev.modelberth.rig.StandIns.make;
 import static dev.modelberth.rig.StandIns.noting;
 import static dev.modelberth.rig.StandIns.release;
 import static dev.modelberth.rig.StandIns.remover;
@@ -270,7 +270,7 @@ class RunTest extends OnEachDatabase {
             stage("a")
                 .run(
                     context -> {
-                      create(world, context, "dns", Lifetime.RUN);
+                      make(world, context, "dns", Lifetime.RUN);
                       return "";
                     })));
 

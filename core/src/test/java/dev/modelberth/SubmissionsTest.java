@@ -4,7 +4,7 @@ import static dev.modelberth.rig.StandIns.ID;
 import static dev.modelberth.rig.StandIns.SERVER;
 import static dev.modelberth.rig.StandIns.SUBMISSION;
 import static dev.modelberth.rig.StandIns.THING;
-import static dev.modelberth.rig.StandIns.create;
+import static dev.modelberth.rig.StandIns.make;
 import static dev.modelberth.rig.StandIns.stage;
 import static dev.modelberth.submission.SubmissionStatus.DEPLOYED;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -176,7 +176,7 @@ class SubmissionsTest extends OnEachDatabase {
                 })
             .run(
                 context -> {
-                  create(world, context, "kept-dns", Lifetime.DEPLOYMENT);
+                  make(world, context, "kept-dns", Lifetime.DEPLOYMENT);
                   return "";
                 });
     Modelberth berth = rig.open();

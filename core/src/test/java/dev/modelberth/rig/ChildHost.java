@@ -11,7 +11,8 @@ public final class ChildHost {
   private ChildHost() {}
 
   public static void main(String[] args) throws Exception {
-    Script script = (Script) Class.forName(args[0]).getDeclaredConstructor().newInstance();
+    Script script =
+        Class.forName(args[0]).asSubclass(Script.class).getDeclaredConstructor().newInstance();
     script.run(
         new Rig(Path.of(args[1]), args[2], script::aroundCall),
         List.of(args).subList(3, args.length));
@@ -19,7 +20,7 @@ public final class ChildHost {
   }
 
   /** Ends the JVM at once, as SIGKILL would: no finally block and no hook runs. */
-  public static <T> T halt() {
+  public static String halt() {
     Runtime.getRuntime().halt(HALTED);
     throw new AssertionError();
   }

@@ -75,7 +75,7 @@ public abstract class OnEachDatabase {
   }
 
   /** Blocks until the thread is interrupted. */
-  protected static <T> T hang() throws InterruptedException {
+  protected static String hang() throws InterruptedException {
     new CountDownLatch(1).await();
     throw new AssertionError();
   }

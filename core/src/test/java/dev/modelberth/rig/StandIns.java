@@ -45,7 +45,7 @@ public final class StandIns {
   }
 
   /** Records a thing, then creates it. */
-  public static void create(World world, StageContext context, String name, Lifetime lifetime) {
+  public static void make(World world, StageContext context, String name, Lifetime lifetime) {
     String thing = name + "-" + context.submissionId();
     context.own(Resource.of(THING, thing), lifetime);
     world.create(thing, context.installation().id());
@@ -66,8 +66,8 @@ public final class StandIns {
             .run(
                 context -> {
                   world.note("ran prepare");
-                  create(world, context, "lock", Lifetime.RUN);
-                  create(world, context, "scratch", Lifetime.STAGE);
+                  make(world, context, "lock", Lifetime.RUN);
+                  make(world, context, "scratch", Lifetime.STAGE);
                   for (int part = context.checkpoints().size(); part < 2; part++) {
                     context.checkpoint("part " + part);
                   }
