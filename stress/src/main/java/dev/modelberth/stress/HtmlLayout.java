@@ -46,8 +46,11 @@ final class HtmlLayout {
     for (Report.Fact fact : content.facts()) {
       page.append("<div>");
       element("h2", "", fact.label());
-      element("p", "value", fact.value());
-      element("p", "note", fact.note());
+      String[] figure = fact.value().split(" ", 2);
+      page.append("<p class=\"value\">").append(escape(figure[0])).append(' ');
+      element("small", "", figure.length > 1 ? figure[1] : "");
+      page.append("</p>");
+      element("p", "note", fact.note().replaceAll("(?<=\\d) (?=m?s\\b)", "\u00a0"));
       page.append("</div>\n");
     }
     page.append("</section>\n<section class=\"panels\">\n");

@@ -40,17 +40,20 @@ final class StressReport {
         Optional.of(result.verdict()),
         report.facts(),
         report.table(),
-        result.failures().stream()
-            .map(
-                f ->
-                    Json.name(f.cause()).replace('_', ' ')
-                        + " ("
-                        + Units.count(f.count())
-                        + "): "
-                        + f.example())
-            .toList(),
+        result.failures().stream().map(report::describe).toList(),
         result.warnings(),
         report::charts);
+  }
+
+  private String describe(Failure failure) {
+    String cause =
+        Json.name(failure.cause()).replace('_', ' ')
+            + ": "
+            + Units.count(failure.count(), "request")
+            + ".";
+    return result.verdict().reason().contains(failure.example())
+        ? cause
+        : cause + " " + failure.example();
   }
 
   private List<Fact> facts() {
@@ -75,9 +78,7 @@ final class StressReport {
             rate ->
                 facts.add(
                     new Fact(
-                        "Goodput",
-                        Units.number(rate) + " requests/s",
-                        "within the limits on time")));
+                        "Goodput", Units.number(rate) + " requests/s", "within the time limits")));
     facts.add(
         new Fact(
             "Concurrency",

@@ -81,18 +81,39 @@ class HttpPitfallsTest {
   }
 
   @Test
+  void aCloseThatCrossesTheNextRequestIsNoFailure() throws Exception {
+    try (var server =
+        new StandInServer(
+            x -> {
+              x.complete();
+              x.after(100).hangUp();
+            })) {
+      assertThat(one().requests(4).build().run(server.endpoint()).failures()).isEmpty();
+      assertThat(server.requests()).hasSize(4);
+    }
+  }
+
+  @Test
+  void llamaServersConnectionIsNotReusedAfterAStream() throws Exception {
+    String head = "HTTP/1.1 200 OK\r\nServer: llama.cpp\r\nTransfer-Encoding: chunked\r\n\r\n";
+    StressResult result =
+        run(one().requests(3).stream(true), x -> x.raw(head).event(text("a")).done());
+
+    assertThat(result.connections()).isEqualTo(3);
+  }
+
+  @Test
   void anHttp10ConnectionIsNotReusedEvenIfItsCloseIsLate() throws Exception {
     StressResult result =
         run(
-            one().requests(3),
+            one().requests(3).timeout(Duration.ofSeconds(10)),
             x ->
                 x.raw(
                         "HTTP/1.0 200 OK\r\nContent-Length: "
                             + COMPLETION.length()
                             + "\r\n\r\n"
                             + COMPLETION)
-                    .after(500)
-                    .hangUp());
+                    .hang());
 
     assertThat(result.failures()).isEmpty();
   }

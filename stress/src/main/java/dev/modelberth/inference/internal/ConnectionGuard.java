@@ -1,9 +1,12 @@
 package dev.modelberth.inference.internal;
 
+import java.io.EOFException;
 import java.io.IOException;
 import java.net.Socket;
 import java.nio.ByteBuffer;
+import java.nio.channels.ClosedChannelException;
 import java.nio.channels.SocketChannel;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.Map;
 import java.util.Objects;
@@ -19,9 +22,12 @@ import okhttp3.Response;
  *
  * <p>OkHttp hides such connections by sending the request again, which would also hide real
  * failures. With that off, it looks at a connection only after ten idle seconds. This looks before
- * every reuse, and takes another connection while no byte has been sent.
+ * every reuse, and takes another connection only where the server can't have read the request.
  */
 final class ConnectionGuard {
+  /** How long a reset is given to arrive. One that is later leaves the request a failure. */
+  private static final long RESET_MILLIS = 5;
+
   private final Map<Connection, Boolean> keptAlive =
       Collections.synchronizedMap(new WeakHashMap<>());
   private final LongAdder opened = new LongAdder();
@@ -54,13 +60,53 @@ final class ConnectionGuard {
       connection.socket().close();
       throw new StaleConnectionException();
     }
-    Response response = chain.proceed(chain.request());
-    // OkHttp pools HTTP/1.0 connections too, though those close unless they say otherwise.
-    keptAlive.put(
-        connection,
-        response.protocol() != Protocol.HTTP_1_0
-            || "keep-alive".equalsIgnoreCase(response.header("Connection")));
-    return response;
+    try {
+      Response response = chain.proceed(chain.request());
+      keptAlive.put(connection, staysOpenAfter(response));
+      return response;
+    } catch (IOException e) {
+      if (reusable != null && metEndOfStream(e) && neverRead(connection.socket())) {
+        throw new StaleConnectionException();
+      }
+      throw e;
+    }
+  }
+
+  /** OkHttp goes by {@code Connection: close} alone. These two close without it. */
+  private static boolean staysOpenAfter(Response response) {
+    if (response.protocol() == Protocol.HTTP_1_0) {
+      return "keep-alive".equalsIgnoreCase(response.header("Connection"));
+    }
+    return !"llama.cpp".equals(response.header("Server"))
+        || response.header("Content-Length") != null;
+  }
+
+  /** If writing failed first, OkHttp throws that, and suppresses what reading then met. */
+  private static boolean metEndOfStream(Throwable e) {
+    return e.getCause() instanceof EOFException
+        || Arrays.stream(e.getSuppressed()).anyMatch(ConnectionGuard::metEndOfStream);
+  }
+
+  /**
+   * Whether the server's close crossed the request on the wire. TCP tells: a reset follows a close
+   * only if bytes were left unread, and after a reset a write fails. A server that read the request
+   * and then hung up sends none.
+   */
+  private static boolean neverRead(Socket socket) {
+    SocketChannel channel = socket.getChannel();
+    if (channel == null) {
+      return false;
+    }
+    try {
+      Thread.sleep(RESET_MILLIS);
+      channel.write(ByteBuffer.wrap(new byte[] {'\n'}));
+      return false;
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      return false;
+    } catch (IOException e) {
+      return !(e instanceof ClosedChannelException);
+    }
   }
 
   /** An idle connection has nothing to read. A byte is a farewell, such as TLS's, or a fault. */

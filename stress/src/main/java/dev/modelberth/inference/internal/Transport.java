@@ -10,6 +10,7 @@ import dev.modelberth.inference.Endpoint;
 import dev.modelberth.inference.InferenceException;
 import dev.modelberth.inference.InferenceException.Kind;
 import java.io.CharConversionException;
+import java.io.EOFException;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.math.BigDecimal;
@@ -160,6 +161,9 @@ public final class Transport implements AutoCloseable {
       String reason = e.getCause() instanceof ConnectException cause ? cause.getMessage() : detail;
       return new InferenceException(
           Kind.UNREACHABLE, route.sentence("can't be reached: " + reason), 0, e);
+    } else if (e instanceof EOFException || e.getCause() instanceof EOFException) {
+      return new InferenceException(
+          Kind.DISCONNECTED, route.sentence("hung up before its reply ended"), 0, e);
     }
     return new InferenceException(
         Kind.DISCONNECTED, route.sentence("broke the connection: " + detail), 0, e);
