@@ -130,7 +130,7 @@ record DeployStage(List<Deployer> deployers) implements Stage<Endpoint> {
   }
 
   private static void lint(PlanContext context) {
-    if (context.find(Stages.QUANTIZATION).filter(plan -> plan.model().classifier()).isPresent()) {
+    if (UploadStage.plansClassifier(context)) {
       return;
     }
     Submission submission = context.get(Stages.SUBMISSION);

@@ -171,7 +171,7 @@ public final class Pipeline {
     public Pipeline build() {
       Workflow workflow = new Workflow(name, UploadStage.introduce(steps), followUps);
       List<String> all = new ArrayList<>(faults);
-      all.addAll(Wiring.faults(workflow, Stages.GIVEN));
+      all.addAll(Wiring.faults(workflow));
       if (!all.isEmpty()) {
         throw new WiringException(name, all);
       }

@@ -1,6 +1,5 @@
 package dev.modelberth;
 
-import dev.modelberth.score.SafetyResult;
 import dev.modelberth.chat.Chat;
 import dev.modelberth.deploy.Deployment;
 import dev.modelberth.format.Tokenizer;
@@ -9,6 +8,7 @@ import dev.modelberth.pipeline.Codec;
 import dev.modelberth.pipeline.StageKey;
 import dev.modelberth.quantize.QuantizationPlan;
 import dev.modelberth.registry.internal.FactStore;
+import dev.modelberth.score.SafetyResult;
 import dev.modelberth.source.ModelInfo;
 import dev.modelberth.source.ModelSnapshot;
 import dev.modelberth.store.Artifact;
@@ -16,7 +16,6 @@ import dev.modelberth.store.ArtifactStore;
 import dev.modelberth.stress.ProfileResult;
 import dev.modelberth.stress.StressResult;
 import dev.modelberth.submission.Submission;
-import java.util.Set;
 
 /** The names of the built-in stages, and the keys that every pipeline shares. */
 public final class Stages {
@@ -70,9 +69,6 @@ public final class Stages {
 
   /** Input: the host that the run is on, for the built-in stages. */
   static final StageKey<Host> HOST = StageKey.unstored("modelberth.host");
-
-  /** What a stage may need without any stage producing it. */
-  static final Set<StageKey<?>> GIVEN = Set.of(SUBMISSION, SOURCE, TOKENIZER, CHAT, HOST);
 
   private Stages() {}
 }

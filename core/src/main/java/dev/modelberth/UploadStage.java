@@ -49,6 +49,16 @@ record UploadStage(Recipe recipe, ArtifactStore store, Uploader uploader, List<D
         .toList();
   }
 
+  /** Whether the model scores sequences, as the upload stage planned or, in a follow-up, found. */
+  static boolean plansClassifier(Values values) {
+    return values
+        .find(Stages.QUANTIZATION)
+        .map(QuantizationPlan::model)
+        .or(() -> values.find(Stages.MODEL))
+        .filter(ModelInfo::classifier)
+        .isPresent();
+  }
+
   @Override
   public String name() {
     return "upload";

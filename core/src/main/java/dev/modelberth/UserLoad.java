@@ -3,6 +3,7 @@ package dev.modelberth;
 import dev.modelberth.format.Conversation;
 import dev.modelberth.format.Tokenizer;
 import dev.modelberth.inference.GenerationParams;
+import dev.modelberth.pipeline.PlanContext;
 import dev.modelberth.pipeline.StageContext;
 import dev.modelberth.pipeline.Values;
 import dev.modelberth.stress.Progress;
@@ -79,9 +80,13 @@ final class UserLoad {
 
   /**
    * Refuses now what would fail every request later, such as a budget too small for the templates.
+   * Skips the stage for a model that takes no such load.
    */
-  static void rehearse(Values values) {
-    prompt(values.get(Stages.SUBMISSION), values.get(Stages.TOKENIZER), 0);
+  static void rehearse(PlanContext context) {
+    if (UploadStage.plansClassifier(context)) {
+      throw context.skip("a classifier writes no replies");
+    }
+    prompt(context.get(Stages.SUBMISSION), context.get(Stages.TOKENIZER), 0);
   }
 
   /** Passes a check's progress on to the run's listeners. */

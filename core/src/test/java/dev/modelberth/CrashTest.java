@@ -18,6 +18,7 @@ import dev.modelberth.pipeline.Lifetime;
 import dev.modelberth.pipeline.PipelineChangedException;
 import dev.modelberth.pipeline.Reclaimer;
 import dev.modelberth.pipeline.RunStatus;
+import dev.modelberth.pipeline.RunSuspendedException;
 import dev.modelberth.pipeline.Stage;
 import dev.modelberth.rig.Backend;
 import dev.modelberth.rig.ChildHost;
@@ -31,6 +32,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -108,6 +110,30 @@ class CrashTest extends OnEachDatabase {
         .filteredOn(event -> event.result().isPresent() && event.stage().equals("gate-quality"))
         .hasSize(2);
     assertThat(world.things()).containsExactly(SERVER);
+  }
+
+  @Test
+  void anOutageWhileResumingSuspendsTheRunAndKeepsItsDeployment() throws Exception {
+    crashInTheLastStage();
+    AtomicBoolean down = new AtomicBoolean(true);
+    Stage<String> last =
+        stage("last")
+            .plan(
+                context -> {
+                  if (down.get()) {
+                    throw new IOException("the API server is away");
+                  }
+                })
+            .run(context -> "");
+    Modelberth berth = rig.open(release(world).stage(last).build());
+
+    assertThatThrownBy(berth.resume(ID)::await)
+        .isInstanceOf(RunSuspendedException.class)
+        .hasMessageContaining("the API server is away");
+    down.set(false);
+
+    assertThat(finish(berth.resume(ID)).succeeded()).isTrue();
+    assertThat(world.log("created")).containsOnlyOnce(SERVER);
   }
 
   @Test

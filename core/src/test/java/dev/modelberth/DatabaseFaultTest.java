@@ -69,6 +69,10 @@ class DatabaseFaultTest extends OnEachDatabase {
         Modelberth berth = own.open(own.builder().dataSource(failing).lease(Duration.ofHours(1)));
         try {
           finish(berth.submit(SUBMISSION, pipeline, KEY));
+          if (writes.get() < nth) {
+            assertThat(nth).as("the writes of a release").isGreaterThan(25);
+            return suspensions;
+          }
         } catch (RunSuspendedException | DatabaseException e) {
           assertThat(e).hasMessageContaining(fault.getMessage());
           suspensions++;
@@ -88,10 +92,6 @@ class DatabaseFaultTest extends OnEachDatabase {
         assertThat(berth.submissions().result(ID, SCORE)).contains(0.75);
         assertThat(own.world().things()).containsExactly(SERVER);
         assertThat(own.world().log("created")).containsOnlyOnce(SERVER);
-      }
-      if (writes.get() < nth) {
-        assertThat(nth).as("the writes of a release").isGreaterThan(25);
-        return suspensions;
       }
     }
   }

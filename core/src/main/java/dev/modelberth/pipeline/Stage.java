@@ -31,7 +31,9 @@ public interface Stage<O> {
 
   /**
    * Says what the stage would do, or refuses by throwing. Every stage is asked before the first one
-   * runs, and again when a run is resumed. It must change nothing.
+   * runs, and again when a run is resumed. It must change nothing. At a resume, only an {@link
+   * IllegalArgumentException} from here or from {@link #isValid} fails the run; any other is taken
+   * for an outage, and leaves the run to be resumed again.
    */
   default void plan(PlanContext context) throws Exception {}
 

@@ -86,6 +86,7 @@ final class Walk {
         }
       } catch (ExecutionException e) {
         Throwable refusal = requireNonNull(e.getCause());
+        suspendUnlessFinal(name, refusal);
         String reason = Failures.describe(refusal);
         if (position >= recorded && position < workflow.steps().size()) {
           finish(position, runner(position).without(StageResult.Outcome.FAILED, reason, refusal));
@@ -125,10 +126,23 @@ final class Walk {
           () -> stage.isValid(values.get(stage.produces()), new RunValues.View(values, stage)));
     } catch (ExecutionException e) {
       Throwable failure = requireNonNull(e.getCause());
+      suspendUnlessFinal(stage.name(), failure);
       throw new Forced(
           Outcome.failed(
               stage.name() + ": its result could not be checked: " + Failures.describe(failure),
               failure));
+    }
+  }
+
+  /**
+   * A run that has begun may own a good deployment, which an outage at the moment of resuming must
+   * not cost it. Only bad input, which will stay bad, fails it.
+   */
+  private void suspendUnlessFinal(String stage, Throwable failure) {
+    if (log.lease().fence() > 1 && !(failure instanceof IllegalArgumentException)) {
+      String problem = "could not be checked for the resume: " + Failures.describe(failure);
+      log.write(log.event(RunEvent.Type.WARNING, stage, problem));
+      throw new IllegalStateException("Stage " + stage + " " + problem, failure);
     }
   }
 

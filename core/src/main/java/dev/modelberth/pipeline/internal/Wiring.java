@@ -19,12 +19,10 @@ public final class Wiring {
 
   private Wiring() {}
 
-  /** Returns a sentence for each fault, given the keys that every run is provided with. */
-  public static List<String> faults(Workflow workflow, Set<StageKey<?>> inputs) {
+  /** Returns a sentence for each fault. Inputs and facts are known only when a run is planned. */
+  public static List<String> faults(Workflow workflow) {
     Wiring wiring = new Wiring();
-    Map<String, StageKey<?>> known = new HashMap<>();
-    inputs.forEach(key -> known.put(key.name(), key));
-    wiring.check(workflow, known);
+    wiring.check(workflow, new HashMap<>());
     return wiring.faults;
   }
 
@@ -40,6 +38,7 @@ public final class Wiring {
         faults.add("Two stages are named " + step.name() + ".");
       }
       step.stage().needs().stream()
+          .filter(need -> need.codec().isPresent())
           .sorted(Comparator.comparing(StageKey::name))
           .forEach(need -> checkNeed(workflow, step, need, known.get(need.name())));
       StageKey<?> product = step.stage().produces();

@@ -5,6 +5,8 @@ import dev.modelberth.ModelberthBuilder;
 import dev.modelberth.Pipeline;
 import dev.modelberth.Submissions;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
 
@@ -13,6 +15,7 @@ final class Home implements AutoCloseable {
   private final Path folder;
   private final RunView view;
   private final Modelberth berth;
+  private final List<Config> configs = new ArrayList<>();
 
   private Home(Subcommand command, UnaryOperator<ModelberthBuilder> options) {
     this.folder = command.home().toAbsolutePath().normalize();
@@ -40,7 +43,7 @@ final class Home implements AutoCloseable {
 
   /** Stores the options and returns their pipeline. */
   Pipeline store(Release release) {
-    Pipeline pipeline = release.pipeline(release.name(), folder);
+    Pipeline pipeline = build(release.name(), release);
     release.save(folder);
     return pipeline;
   }
@@ -59,14 +62,23 @@ final class Home implements AutoCloseable {
 
   private Optional<Release> register(String name) {
     Optional<Release> release = Release.load(folder, name);
-    release.ifPresent(options -> berth.register(options.pipeline(name, folder)));
+    release.ifPresent(options -> berth.register(build(name, options)));
     return release;
+  }
+
+  private Pipeline build(String name, Release release) {
+    Optional<Config> config =
+        Optional.ofNullable(release.config()).map(json -> Config.parse(json, System.getenv()));
+    config.ifPresent(configs::add);
+    return release.pipeline(name, folder, config);
   }
 
   @Override
   public void close() {
     try (view) {
       berth.close();
+    } finally {
+      configs.forEach(Config::close);
     }
   }
 }

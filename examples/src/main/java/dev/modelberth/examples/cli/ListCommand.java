@@ -45,13 +45,17 @@ final class ListCommand extends Subcommand {
         for (StoredSubmission stored : found) {
           row(
               stored.id(),
-              stored.status() + (stored.isProtected() ? ", protected" : ""),
+              status(stored),
               stored.created().truncatedTo(ChronoUnit.SECONDS).toString(),
               stored.submission().toString());
         }
       }
       return Exit.OK;
     }
+  }
+
+  static String status(StoredSubmission stored) {
+    return stored.status() + (stored.isProtected() ? ", protected" : "");
   }
 
   static ObjectNode summary(StoredSubmission stored) {

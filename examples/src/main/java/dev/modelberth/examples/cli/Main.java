@@ -20,25 +20,26 @@ import picocli.CommandLine.ScopeType;
     name = "modelberth",
     description = "Takes a chat model from its repository to a checked, rated endpoint.")
 public final class Main {
-  private static final List<String> COMMANDS =
+  private static final List<Class<? extends Subcommand>> COMMANDS =
       List.of(
-          "Submit",
-          "Resume",
-          "Cancel",
-          "List",
-          "Show",
-          "Events",
-          "Chat",
-          "Protect",
-          "Teardown",
-          "Maintain",
-          "Doctor",
-          "Format",
-          "Quantize",
-          "Stress",
-          "Profile",
-          "Record",
-          "Rank");
+          SubmitCommand.class,
+          ResumeCommand.class,
+          CancelCommand.class,
+          ListCommand.class,
+          ShowCommand.class,
+          EventsCommand.class,
+          ChatCommand.class,
+          BlendCommand.class,
+          ProtectCommand.class,
+          TeardownCommand.class,
+          MaintainCommand.class,
+          DoctorCommand.class,
+          FormatCommand.class,
+          QuantizeCommand.class,
+          StressCommand.class,
+          ProfileCommand.class,
+          RecordCommand.class,
+          RankCommand.class);
 
   @Option(names = "--json", scope = ScopeType.INHERIT, description = "Print one JSON value.")
   boolean json;
@@ -72,13 +73,7 @@ public final class Main {
 
   static int run(Terminal terminal, String... args) {
     CommandLine line = new CommandLine(new Main(terminal));
-    for (String name : COMMANDS) {
-      try {
-        line.addSubcommand(Class.forName(Main.class.getPackageName() + "." + name + "Command"));
-      } catch (ClassNotFoundException e) {
-        // Not in this build.
-      }
-    }
+    commandsFor(List.of(args)).forEach(line::addSubcommand);
     // Read from the arguments, since an error can come before picocli has seen the option.
     boolean json = List.of(args).contains("--json");
     return line.registerConverter(Duration.class, Durations::parse)
@@ -100,6 +95,17 @@ public final class Main {
                     error,
                     error instanceof IllegalArgumentException ? Exit.BAD_INPUT : Exit.FAILED))
         .execute(args);
+  }
+
+  /**
+   * Only the command that is named, if one is: building them all would double the start-up time.
+   */
+  private static List<Class<? extends Subcommand>> commandsFor(List<String> args) {
+    List<Class<? extends Subcommand>> named =
+        COMMANDS.stream()
+            .filter(command -> args.contains(command.getAnnotation(Command.class).name()))
+            .toList();
+    return named.isEmpty() ? COMMANDS : named;
   }
 
   private static int report(Terminal terminal, boolean json, Exception error, int code) {

@@ -7,11 +7,13 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import com.fasterxml.jackson.databind.annotation.JsonNaming;
 import dev.modelberth.Pipeline;
+import dev.modelberth.deploy.Deployer;
 import dev.modelberth.deploy.LlamaCpp;
 import dev.modelberth.quantize.Recipe;
 import dev.modelberth.store.ArtifactStore;
 import dev.modelberth.stress.StressCheck;
 import dev.modelberth.stress.Target;
+import dev.modelberth.upload.Uploader;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -29,6 +31,7 @@ import org.jspecify.annotations.Nullable;
  * pipeline's name, so that a later command can build the same pipeline again.
  *
  * @param version of this stored form
+ * @param config the JSON of {@code --config}
  */
 @JsonNaming(PropertyNamingStrategies.SnakeCaseStrategy.class)
 record Release(
@@ -37,7 +40,9 @@ record Release(
     int requests,
     List<String> require,
     @Nullable Double confidence,
-    boolean keep) {
+    boolean keep,
+    FollowUps followUps,
+    @Nullable String config) {
   static final int VERSION = 1;
 
   private static final String PREFIX = "cli-";
@@ -99,8 +104,8 @@ record Release(
             .replace("-", "");
   }
 
-  /** Builds the pipeline, under the name that it was stored by. */
-  Pipeline pipeline(String name, Path home) {
+  /** Builds the pipeline, under the name that it was stored by, with its config opened. */
+  Pipeline pipeline(String name, Path home, Optional<Config> opened) {
     List<Target> targets = require.stream().map(Target::parse).toList();
     UnaryOperator<StressCheck.Builder> check =
         builder -> {
@@ -109,11 +114,22 @@ record Release(
         };
     // Bad options are refused now, before a submission is stored for them.
     StressCheck unused = check.apply(StressCheck.builder()).build();
-    return Pipeline.builder(name)
-        .upload(Recipe.named(recipe), ArtifactStore.folder(home.resolve("artifacts")))
-        .deploy(LlamaCpp.builder().detached(keep).build())
-        .stress(check)
-        .build();
+    List<Deployer> deployers =
+        opened
+            .map(Config::deployers)
+            .filter(configured -> !configured.isEmpty())
+            .orElseGet(() -> List.of(LlamaCpp.builder().detached(keep).build()));
+    Pipeline.Builder pipeline =
+        Pipeline.builder(name)
+            .upload(
+                Recipe.named(recipe),
+                opened
+                    .flatMap(Config::store)
+                    .orElseGet(() -> ArtifactStore.folder(home.resolve("artifacts"))),
+                opened.flatMap(Config::uploader).orElseGet(Uploader::inHost))
+            .deploy(deployers.get(0), deployers.stream().skip(1).toArray(Deployer[]::new))
+            .stress(check);
+    return followUps.addTo(pipeline, home).build();
   }
 
   private String toJson() {

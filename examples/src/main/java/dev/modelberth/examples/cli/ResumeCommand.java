@@ -13,8 +13,7 @@ final class ResumeCommand extends RunCommand {
   public Integer call() {
     try (Home home = Home.open(this)) {
       Optional<Release> release = home.registerFor(home.berth().run(id).submissionId());
-      return follow(
-          home, home.berth().resume(id), release.filter(options -> !options.keep()).isPresent());
+      return follow(home, home.berth().resume(id), release.map(Release::keep).orElse(true));
     }
   }
 }

@@ -1,5 +1,7 @@
 package dev.modelberth.examples.cli;
 
+import dev.modelberth.Stages;
+import dev.modelberth.deploy.LlamaCpp;
 import dev.modelberth.pipeline.Run;
 import dev.modelberth.pipeline.RunResult;
 import java.time.Duration;
@@ -14,7 +16,7 @@ import java.util.concurrent.TimeUnit;
 abstract class RunCommand extends Subcommand {
   private static final Duration CLEAN_UP_TIME = Duration.ofMinutes(1);
 
-  final int follow(Home home, Run run, boolean tearDown) {
+  final int follow(Home home, Run run, boolean keep) {
     CountDownLatch reported = new CountDownLatch(1);
     Thread hook = new Thread(() -> cancel(run, reported));
     Runtime.getRuntime().addShutdownHook(hook);
@@ -28,8 +30,14 @@ abstract class RunCommand extends Subcommand {
       } else {
         report.print(out(), err());
       }
-      if (tearDown && result.succeeded()) {
+      boolean local =
+          result
+              .find(Stages.DEPLOYMENT)
+              .filter(deployment -> LlamaCpp.local().reaches(deployment.ref()))
+              .isPresent();
+      if (result.succeeded() && local && !keep) {
         home.submissions().teardown(run.submissionId(), "submitted without --keep");
+        err().println("The local server is torn down. Submit with --keep to leave it running.");
       }
       return report.exitCode();
     } finally {

@@ -38,6 +38,7 @@ record RunReport(RunResult run, List<RunResult> followUps, SubmissionStatus stat
         followUp -> describe(followUp, followed.addObject().put("name", followUp.name())));
     json.set(
         "profile", followed(Stages.PROFILE).map(profile -> tree(profile.toJson())).orElse(null));
+    json.set("safety", followed(Stages.SAFETY).map(safety -> tree(safety.toJson())).orElse(null));
     if (run.status() == RunStatus.FAILED) {
       json.put("error", run.cause());
     }
@@ -47,6 +48,7 @@ record RunReport(RunResult run, List<RunResult> followUps, SubmissionStatus stat
   void print(PrintStream out, PrintStream err) {
     run.find(Stages.STRESS).ifPresent(stress -> out.println("\n" + Report.of(stress).text()));
     followed(Stages.PROFILE).ifPresent(profile -> out.println(Report.of(profile).text()));
+    followed(Stages.SAFETY).ifPresent(safety -> out.println(ReplyView.safety(safety)));
     for (RunResult followUp : followUps) {
       if (!followUp.succeeded()) {
         out.println(

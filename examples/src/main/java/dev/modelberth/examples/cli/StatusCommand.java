@@ -18,7 +18,7 @@ abstract class StatusCommand extends Subcommand {
       if (json()) {
         print(ListCommand.summary(stored));
       } else {
-        out().println(stored.id() + " is " + stored.status());
+        out().println(stored.id() + " is " + ListCommand.status(stored));
       }
       return Exit.OK;
     }

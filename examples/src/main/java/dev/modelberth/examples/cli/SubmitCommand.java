@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -51,6 +52,12 @@ final class SubmitCommand extends RunCommand {
   private int bestOf = 1;
 
   @Option(
+      names = "--reward-model",
+      paramLabel = "ID",
+      description = "A deployed classifier that picks the best. Default: mean log-probability")
+  private String rewardModel = Submission.DEFAULT_REWARD_MODEL;
+
+  @Option(
       names = "--requests",
       paramLabel = "N",
       description = "Requests in the check. Default: 30")
@@ -68,6 +75,9 @@ final class SubmitCommand extends RunCommand {
       description = "Judge targets on an interval, such as 0.95.")
   private @Nullable Double confidence;
 
+  @Option(names = "--config", paramLabel = "FILE", description = "The store and cluster to use.")
+  private @Nullable Path config;
+
   @Option(names = "--keep", description = "Leave a local deployment running.")
   private boolean keep;
 
@@ -83,17 +93,37 @@ final class SubmitCommand extends RunCommand {
   @Option(names = "--plan", description = "Only say what would be done.")
   private boolean planOnly;
 
+  @Mixin private FollowUpOptions followUps = new FollowUpOptions();
+
   @Override
   public Integer call() {
     Submission submission = submission();
-    Release release = new Release(Release.VERSION, recipe, requests, require, confidence, keep);
+    Release release =
+        new Release(
+            Release.VERSION,
+            recipe,
+            requests,
+            require,
+            confidence,
+            keep,
+            followUps.chosen(home()),
+            configJson());
     try (Home home = Home.open(this)) {
       Pipeline pipeline = home.store(release);
       if (planOnly) {
         show(home.berth().plan(submission, pipeline));
         return Exit.OK;
       }
-      return follow(home, home.berth().submit(submission, pipeline), !keep);
+      return follow(home, home.berth().submit(submission, pipeline), keep);
+    }
+  }
+
+  private @Nullable String configJson() {
+    if (config == null) {
+      return null;
+    }
+    try (Config read = Config.read(config, System.getenv())) {
+      return read.toJson();
     }
   }
 
@@ -106,6 +136,7 @@ final class SubmitCommand extends RunCommand {
                     ? folder.toAbsolutePath().normalize().toString()
                     : repository)
             .developer(developer)
+            .rewardModel(rewardModel)
             .formatter(PromptFormatter.presetOrFile(formatter))
             .generation(
                 g ->
