@@ -1,6 +1,8 @@
 """Writes random BF16 weights in Mistral Nemo's shapes, one file a layer, with a tied embedding.
 
-usage: nemo_shaped.py TOKENIZER_FOLDER LAYERS OUT_FOLDER
+usage: nemo_shaped.py TOKENIZER_FOLDER LAYERS OUT_FOLDER [EXPERTS]
+
+With EXPERTS, each layer has that many of Qwen3-MoE's in place of its MLP.
 """
 
 import json
@@ -12,6 +14,7 @@ from pathlib import Path
 import numpy as np
 
 HIDDEN, MLP, HEADS, KV_HEADS, HEAD, VOCABULARY = 5120, 14336, 32, 8, 128, 49152
+EXPERT = 768
 
 LAYER = {
     "input_layernorm": [HIDDEN],
@@ -57,13 +60,24 @@ def write(path, shapes):
     return offset
 
 
-def main(tokenizer, layers, out):
+def with_experts(count):
+    shapes = {name: shape for name, shape in LAYER.items() if not name.startswith("mlp.")}
+    shapes |= {"mlp.gate": [count, HIDDEN], "self_attn.k_norm": [HEAD], "self_attn.q_norm": [HEAD]}
+    for expert in range(count):
+        shapes[f"mlp.experts.{expert}.down_proj"] = [HIDDEN, EXPERT]
+        shapes[f"mlp.experts.{expert}.gate_proj"] = [EXPERT, HIDDEN]
+        shapes[f"mlp.experts.{expert}.up_proj"] = [EXPERT, HIDDEN]
+    return dict(sorted(shapes.items()))
+
+
+def main(tokenizer, layers, out, experts=0):
     if (out / "config.json").exists():
         return
     out.mkdir(parents=True, exist_ok=True)
     files = [{"model.embed_tokens.weight": [VOCABULARY, HIDDEN], "model.norm.weight": [HIDDEN]}]
+    modules = with_experts(experts) if experts else LAYER
     for layer in range(layers):
-        files.append({f"model.layers.{layer}.{name}.weight": shape for name, shape in LAYER.items()})
+        files.append({f"model.layers.{layer}.{name}.weight": shape for name, shape in modules.items()})
     weight_map, size = {}, 0
     for number, shapes in enumerate(files, 1):
         name = f"model-{number:05}-of-{len(files):05}.safetensors"
@@ -90,7 +104,10 @@ def main(tokenizer, layers, out):
         "tie_word_embeddings": True,
         "torch_dtype": "bfloat16",
     }
+    if experts:
+        config |= {"architectures": ["Qwen3MoeForCausalLM"], "model_type": "qwen3_moe"}
+        config |= {"num_experts": experts, "num_experts_per_tok": 8, "moe_intermediate_size": EXPERT}
     (out / "config.json").write_text(json.dumps(config))
 
 
-main(Path(sys.argv[1]), int(sys.argv[2]), Path(sys.argv[3]))
+main(Path(sys.argv[1]), int(sys.argv[2]), Path(sys.argv[3]), *map(int, sys.argv[4:]))

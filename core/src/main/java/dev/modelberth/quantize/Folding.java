@@ -2,11 +2,13 @@ package dev.modelberth.quantize;
 
 import dev.modelberth.source.ModelSnapshot;
 import dev.modelberth.source.internal.Feed;
+import dev.modelberth.source.internal.InParallel;
 import dev.modelberth.source.internal.Tensor;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import org.jspecify.annotations.Nullable;
@@ -20,16 +22,17 @@ import org.jspecify.annotations.Nullable;
  * finds the same. Only those of about a layer are remembered. Thread-safe.
  */
 final class Folding {
-  private static final int READ_BYTES = 4 << 20;
-
   private final ModelSnapshot snapshot;
   private final IdentityHashMap<Tensor, Feed> consumed = new IdentityHashMap<>();
   private final IdentityHashMap<Tensor, Feed> produced = new IdentityHashMap<>();
   private final Map<String, Factors> recent = new LinkedHashMap<>();
   private final Queue<Tray> trays = new ConcurrentLinkedQueue<>();
   private final int remembered;
+  private final int connections;
 
-  Folding(ModelSnapshot snapshot, List<Feed> feeds) {
+  /** Fetches the runs of a sample {@code connections} at a time. */
+  Folding(ModelSnapshot snapshot, List<Feed> feeds, int connections) {
+    this.connections = connections;
     this.snapshot = snapshot;
     for (Feed feed : feeds) {
       produced.put(feed.producer(), feed);
@@ -61,30 +64,35 @@ final class Folding {
   }
 
   private float[] measure(Feed feed) {
-    Tray idle = trays.poll();
-    Tray tray = idle == null ? new Tray() : idle;
     List<Tensor> matrices = feed.consumers().stream().filter(Tensor::isProjection).toList();
     float[] row = new float[matrices.get(0).columns()];
     ColumnSpread spread = new ColumnSpread(row.length);
-    for (RowSample.Run run : RowSample.of(matrices)) {
-      Tensor matrix = run.tensor();
-      int step = Math.max(1, READ_BYTES / matrix.rowBytes());
-      for (int done = 0; done < run.count(); done += step) {
-        int count = Math.min(step, run.count() - done);
-        long offset = matrix.offset() + (long) (run.first() + done) * matrix.rowBytes();
-        tray.read(snapshot, matrix.file(), offset, count * matrix.rowBytes());
-        for (int i = 0; i < count; i++) {
-          FloatFormat.of(matrix).get(tray.source, i * row.length, row);
+    List<RowSample.Run> runs = RowSample.of(matrices);
+    for (int next = 0; next < runs.size(); next += connections) {
+      List<RowSample.Run> batch = runs.subList(next, Math.min(runs.size(), next + connections));
+      List<Tray> fetched = InParallel.map(batch, connections, this::fetch);
+      for (int i = 0; i < batch.size(); i++) {
+        RowSample.Run run = batch.get(i);
+        for (int r = 0; r < run.count(); r++) {
+          FloatFormat.of(run.tensor()).get(fetched.get(i).source, r * row.length, row);
           spread.add(row);
         }
       }
+      trays.addAll(fetched);
     }
-    trays.add(tray);
     float[] factors = spread.factors();
     if (feed.producer().vector()) {
       makeExact(factors, feed.producer());
     }
     return factors;
+  }
+
+  private Tray fetch(RowSample.Run run) {
+    Tray tray = Objects.requireNonNullElseGet(trays.poll(), Tray::new);
+    Tensor matrix = run.tensor();
+    long offset = matrix.offset() + (long) run.first() * matrix.rowBytes();
+    tray.read(snapshot, matrix.file(), offset, run.count() * matrix.rowBytes());
+    return tray;
   }
 
   /** Nudges each factor so that the norm's new weight needs no rounding. */

@@ -16,6 +16,7 @@ final class RowSample {
   private static final double MOST_SHARE = 0.45;
 
   private static final int MOST_MATRICES = 8;
+  private static final int MOST_RUN_BYTES = 2 << 20;
 
   /** The rows of a head are alike, so attention is sampled in several places. */
   private static final int ATTENTION_RUNS = 4;
@@ -38,8 +39,12 @@ final class RowSample {
     for (Tensor matrix : chosen) {
       int parts = isAttention(matrix.role()) ? ATTENTION_RUNS : 1;
       int length = (int) (matrix.rows() * share / parts);
-      for (int part = 0; part < parts && length > 0; part++) {
-        runs.add(new Run(matrix, matrix.rows() / parts * part, length));
+      int longest = Math.max(1, MOST_RUN_BYTES / matrix.rowBytes());
+      for (int part = 0; part < parts; part++) {
+        int first = matrix.rows() / parts * part;
+        for (int done = 0; done < length; done += longest) {
+          runs.add(new Run(matrix, first + done, Math.min(longest, length - done)));
+        }
       }
     }
     return runs;

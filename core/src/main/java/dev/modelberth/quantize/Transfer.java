@@ -57,13 +57,14 @@ final class Transfer {
     this.upload = upload;
     this.progress = progress;
     snapshot = plan.snapshot();
-    folding = new Folding(snapshot, plan.layout().feeds());
+
     files = share.stream().filter(file -> upload.finished(file.name()).isEmpty()).toList();
     hashes = new SourceHashes(snapshot, files);
     total = share.stream().mapToLong(OutputFile::sourceBytes).sum();
     done = total - files.stream().mapToLong(OutputFile::sourceBytes).sum();
 
     boolean local = snapshot.localPath(ModelFiles.CONFIG).isPresent();
+    folding = new Folding(snapshot, plan.layout().feeds(), local ? 1 : REMOTE_CONNECTIONS);
     pieceBytes = local ? LOCAL_PIECE_BYTES : REMOTE_PIECE_BYTES;
     int mostTrays = WINDOW_BYTES / pieceBytes;
     int workers = Math.min(mostTrays, local ? threads : Math.max(threads, REMOTE_CONNECTIONS));
