@@ -17,7 +17,6 @@ import dev.modelberth.fixtures.Checkout;
 import dev.modelberth.fixtures.LoopbackHub;
 import dev.modelberth.fixtures.RealModel;
 import dev.modelberth.fixtures.TinyModels;
-import dev.modelberth.fixtures.cluster.AsciiModel;
 import dev.modelberth.fixtures.cluster.Images;
 import dev.modelberth.pipeline.Run;
 import dev.modelberth.pipeline.RunEvent;
@@ -196,7 +195,7 @@ class ClusterPipelineTest extends KServeTestBase {
   }
 
   private ModelberthBuilder host() {
-    hub.serve("acme/pony", AsciiModel.tiny().write(folder.resolve("pony")));
+    hub.serve("acme/pony", TinyModels.llama(folder.resolve("pony")));
     return Modelberth.builder().home(folder.resolve("home")).source(source).listener(events::add);
   }
 

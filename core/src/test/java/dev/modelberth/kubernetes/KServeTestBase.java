@@ -4,7 +4,7 @@ import dev.modelberth.deploy.Deployment;
 import dev.modelberth.deploy.DeploymentListener;
 import dev.modelberth.deploy.DeploymentRequest;
 import dev.modelberth.fixtures.Minio;
-import dev.modelberth.fixtures.cluster.AsciiModel;
+import dev.modelberth.fixtures.TinyModels;
 import dev.modelberth.fixtures.cluster.Images;
 import dev.modelberth.fixtures.cluster.TestCluster;
 import dev.modelberth.inference.GenerationParams;
@@ -51,7 +51,7 @@ abstract class KServeTestBase {
   static void uploadATinyModel(@TempDir Path folder) {
     minio = Minio.start(folder.resolve("minio"));
     store = minio.store("s3://" + minio.newBucket() + "/models").build();
-    request = upload("pony_v1", AsciiModel.tiny().write(folder.resolve("pony")));
+    request = upload("pony_v1", TinyModels.llama(folder.resolve("pony")));
   }
 
   @AfterAll

@@ -125,7 +125,7 @@ final class Config implements AutoCloseable {
           at == null ? "" : " at line " + at.getLineNr() + ", column " + at.getColumnNr();
       String problem =
           e.getOriginalMessage()
-              .replaceFirst("(?s) \\((start marker|bound as|for ).*|, from `.*`", "");
+              .replaceFirst("(?s) \\((start marker|bound as|for ).*|, from `.*`|: enable `.*", "");
       throw new IllegalArgumentException(name + " is not JSON" + where + ": " + problem, e);
     } catch (IOException e) {
       throw new IllegalArgumentException(name + " is not JSON in UTF-8 or UTF-16.", e);

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.modelberth.fixtures.JavaProcess;
 import dev.modelberth.fixtures.LoopbackHub;
 import dev.modelberth.fixtures.Minio;
-import dev.modelberth.fixtures.cluster.AsciiModel;
+import dev.modelberth.fixtures.TinyModels;
 import dev.modelberth.fixtures.cluster.Images;
 import dev.modelberth.fixtures.cluster.TestCluster;
 import java.io.IOException;
@@ -20,8 +20,7 @@ class ClusterReleaseTest {
     try (TestCluster test = new TestCluster();
         Minio minio = Minio.start(folder.resolve("minio"));
         LoopbackHub hub =
-            LoopbackHub.start()
-                .serve("acme/pony", AsciiModel.tiny().write(folder.resolve("pony")))) {
+            LoopbackHub.start().serve("acme/pony", TinyModels.llama(folder.resolve("pony")))) {
       test.s3Secret(
           "model-store", minio.endpoint().getAuthority(), Minio.ACCESS_KEY, Minio.SECRET_KEY);
       Path output = folder.resolve("output");
