@@ -37,8 +37,7 @@ def load(folder):
     if architecture.startswith("Mistral3"):
         return text_model_of_mistral3(folder)
     loader = AutoModelForSequenceClassification if "Classification" in architecture else AutoModelForCausalLM
-    with contextlib.redirect_stderr(io.StringIO()):  # compressed-tensors' progress bars
-        model, report = loader.from_pretrained(folder, dtype=torch.float32, output_loading_info=True)
+    model, report = loader.from_pretrained(folder, dtype=torch.float32, output_loading_info=True)
     faults = {kind: names for kind, names in report.items() if names}
     # transformers knows the prediction layer of GLM's sources only by its number in real models.
     if faults and (folder.name != "source" or set(faults) != {"unexpected_keys"}):
@@ -121,7 +120,9 @@ def check(folder, source):
     """Prints a row for the model, and returns whether every recipe passed."""
     cells, passed = [], True
     for recipe in RECIPES:
-        ours, plain = distance(source, load(folder / recipe)), distance(source, rounded(source, recipe))
+        with contextlib.redirect_stderr(io.StringIO()):  # compressed-tensors' progress bars
+            ours = distance(source, load(folder / recipe))
+        plain = distance(source, rounded(source, recipe))
         good = 0 < ours <= SLACK * plain
         cells.append(f"{ours:.5f} / {plain:.5f} {'ok' if good else 'FAILED'}".ljust(24))
         passed &= good

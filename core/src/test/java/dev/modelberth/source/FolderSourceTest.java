@@ -28,8 +28,10 @@ class FolderSourceTest {
   }
 
   @Test
-  void identifiesAModelByContentAloneAndFollowsLinks(@TempDir Path links) throws IOException {
-    for (String name : model.toFile().list()) {
+  void identifiesAModelByContentAloneAndFollowsLinks() throws IOException {
+    String[] names = model.toFile().list();
+    Path links = Files.createDirectory(model.resolve("links"));
+    for (String name : names) {
       Files.createSymbolicLink(links.resolve(name), model.resolve(name));
     }
     Files.writeString(links.resolve("README.md"), "Not part of the model.");
