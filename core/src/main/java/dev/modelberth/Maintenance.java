@@ -8,6 +8,8 @@ import dev.modelberth.pipeline.internal.Entry;
 import dev.modelberth.pipeline.internal.RunState;
 import dev.modelberth.registry.internal.BattleStore;
 import dev.modelberth.registry.internal.LifecycleStore;
+import dev.modelberth.store.ArtifactStore;
+import dev.modelberth.store.Artifacts;
 import dev.modelberth.submission.StoredSubmission;
 import dev.modelberth.submission.SubmissionQuery;
 import dev.modelberth.submission.SubmissionStatus;
@@ -22,6 +24,7 @@ import java.util.Set;
 final class Maintenance {
   private static final String ACTOR = "maintain";
   private static final Duration VOTING_TIME = Duration.ofDays(7);
+  private static final Duration DEAD_UPLOAD_AGE = Duration.ofDays(1);
 
   private final Host host;
   private final boolean preview;
@@ -51,6 +54,11 @@ final class Maintenance {
         .removeArtifactsAfter()
         .ifPresent(
             unused -> actions.addAll(new UnusedArtifacts(host, before(unused)).sweep(preview)));
+    if (!preview) {
+      for (ArtifactStore store : UnusedArtifacts.stores(host)) {
+        attempt(store.location(""), () -> Artifacts.in(store).sweep(DEAD_UPLOAD_AGE));
+      }
+    }
     return new MaintenanceReport(actions);
   }
 

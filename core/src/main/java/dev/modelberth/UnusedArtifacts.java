@@ -39,7 +39,7 @@ final class UnusedArtifacts {
       boolean over = !use.needed() && !use.since().isAfter(cutoff);
       unused.merge(use.result().location(), over, Boolean::logicalAnd);
     }
-    for (ArtifactStore store : stores()) {
+    for (ArtifactStore store : stores(host)) {
       Artifacts artifacts = Artifacts.in(store);
       try {
         for (Artifacts.Entry entry : artifacts.list()) {
@@ -70,7 +70,8 @@ final class UnusedArtifacts {
     return false;
   }
 
-  private List<ArtifactStore> stores() {
+  /** The stores that the registered pipelines upload to. */
+  static List<ArtifactStore> stores(Host host) {
     return host.pipelines().stream()
         .flatMap(pipeline -> pipeline.workflow().steps().stream())
         .filter(step -> step.stage() instanceof UploadStage)

@@ -31,16 +31,22 @@ public final class ImportStore {
               FactStore.insert(sql, id, fact);
             }
             for (StatusChange change : history) {
-              Statuses statuses = new Statuses(sql, id, change.time());
-              if (statuses.isProtected() != change.isProtected()) {
-                statuses.protect(change.isProtected(), change.actor(), change.reason());
-              }
-              if (statuses.status() != change.status()) {
-                statuses.set(change.status(), change.actor(), change.reason());
-              }
+              apply(sql, id, change);
             }
           }
         });
+  }
+
+  /** Adds one line to the history, or none if the change is a repeat. */
+  private static void apply(Sql sql, String id, StatusChange change) throws SQLException {
+    String protect = "UPDATE mb_submissions SET protected = ? WHERE id = ? AND protected <> ?";
+    boolean flagged = sql.update(protect, change.isProtected(), id, change.isProtected()) > 0;
+    Statuses statuses = new Statuses(sql, id, change.time());
+    if (statuses.status() != change.status()) {
+      statuses.set(change.status(), change.actor(), change.reason());
+    } else if (flagged) {
+      statuses.record(change.actor(), change.reason());
+    }
   }
 
   /** So that the repository's next submission follows the imported one. */
