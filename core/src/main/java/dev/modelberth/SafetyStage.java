@@ -63,9 +63,7 @@ record SafetyStage(SafetyCheck check, ScorerSource scorer) implements Stage<Safe
 
   @Override
   public void plan(PlanContext context) {
-    if (context.find(Stages.QUANTIZATION).filter(plan -> plan.model().classifier()).isPresent()) {
-      throw context.skip("a classifier writes no replies");
-    }
+    Classifiers.skip(context);
     context.note(settings());
     scorer.plan(context);
   }
