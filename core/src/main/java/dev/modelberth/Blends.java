@@ -24,7 +24,8 @@ record Blends(Host host) {
         blend.members().keySet().stream().flatMap(id -> fault(id).stream()).toList();
     if (!faults.isEmpty()) {
       throw new SubmissionRefusedException(
-          blend, "its members must be deployed chat models, but " + String.join(", ", faults) + ".");
+          blend,
+          "its members must be deployed chat models, but " + String.join(", ", faults) + ".");
     }
     return host.registry()
         .submissions()

@@ -3,7 +3,6 @@ package dev.modelberth;
 import static java.util.stream.Collectors.toMap;
 
 import dev.modelberth.inference.Endpoint;
-import dev.modelberth.pipeline.PlanContext;
 import dev.modelberth.pipeline.StageContext;
 import dev.modelberth.pipeline.StageKey;
 import dev.modelberth.registry.internal.FactStore;
@@ -28,13 +27,6 @@ final class Classifiers {
       StageKey.of("modelberth.classifier-files", KeptFiles.class);
 
   private Classifiers() {}
-
-  /** Skips a stage that needs replies, if the model is a classifier. */
-  static void skip(PlanContext context) {
-    if (context.find(Stages.QUANTIZATION).filter(plan -> plan.model().classifier()).isPresent()) {
-      throw context.skip("a classifier writes no replies");
-    }
-  }
 
   /** Keeps the small files of an artifact, with the result of the stage that made or found it. */
   static void keepFiles(StageContext context, Artifact artifact, ArtifactStore store) {

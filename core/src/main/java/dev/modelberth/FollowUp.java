@@ -1,12 +1,12 @@
 package dev.modelberth;
 
-import dev.modelberth.score.ClassifierScorer;
-import dev.modelberth.score.SafetyScorer;
-import dev.modelberth.score.SafetyResult;
-import dev.modelberth.score.SafetyCheck;
 import dev.modelberth.pipeline.Stage;
 import dev.modelberth.pipeline.StageKey;
 import dev.modelberth.pipeline.internal.Workflow;
+import dev.modelberth.score.ClassifierScorer;
+import dev.modelberth.score.SafetyCheck;
+import dev.modelberth.score.SafetyResult;
+import dev.modelberth.score.SafetyScorer;
 import dev.modelberth.stress.Profile;
 import dev.modelberth.stress.Verdict;
 import java.util.ArrayList;

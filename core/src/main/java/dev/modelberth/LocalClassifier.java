@@ -19,7 +19,9 @@ import dev.modelberth.store.ArtifactStore;
 import java.time.Duration;
 import java.util.function.Function;
 
-/** A classifier that one stage quantizes into the home folder, and serves for as long as it runs. */
+/**
+ * A classifier that one stage quantizes into the home folder, and serves for as long as it runs.
+ */
 final class LocalClassifier {
   private static final int CONTEXT = 512;
 

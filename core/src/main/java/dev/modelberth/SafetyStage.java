@@ -63,7 +63,7 @@ record SafetyStage(SafetyCheck check, ScorerSource scorer) implements Stage<Safe
 
   @Override
   public void plan(PlanContext context) {
-    Classifiers.skip(context);
+    UserLoad.rehearse(context);
     context.note(settings());
     scorer.plan(context);
   }

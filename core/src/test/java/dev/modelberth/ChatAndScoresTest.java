@@ -129,7 +129,8 @@ class ChatAndScoresTest {
                 (label, probability) ->
                     assertThat(probability)
                         .as("%s of %s", label, golden.get("text"))
-                        .isCloseTo(golden.get("probabilities").get(label).asDouble(), within(0.01)));
+                        .isCloseTo(
+                            golden.get("probabilities").get(label).asDouble(), within(0.01)));
       }
     }
   }
@@ -139,7 +140,8 @@ class ChatAndScoresTest {
   void aRewardModelMatchesTransformers(Family family) {
     JsonNode golden = GoldenScores.of(family.name());
     Conversation asked = Conversation.builder().user(golden.at("/0/question").asText()).build();
-    List<Candidate> answers = golden.findValuesAsText("answer").stream().map(Candidate::of).toList();
+    List<Candidate> answers =
+        golden.findValuesAsText("answer").stream().map(Candidate::of).toList();
 
     try (Classifier classifier = berth.classifier(releaseReward(family))) {
       assertThat(ClassifierReward.of(classifier, REWARD_FORMAT, 256).score(asked, answers))
@@ -162,7 +164,8 @@ class ChatAndScoresTest {
     try (Classifier classifier = berth.classifier(reward)) {
       List<Candidate> rivals =
           reply.candidates().stream().filter(candidate -> !candidate.text().isEmpty()).toList();
-      List<Double> scores = ClassifierReward.of(classifier, REWARD_FORMAT, 256).score(HELLO, rivals);
+      List<Double> scores =
+          ClassifierReward.of(classifier, REWARD_FORMAT, 256).score(HELLO, rivals);
       assertThat(reply.candidates()).hasSize(4);
       assertThat(reply.scores().get(reply.chosen()))
           .hasValueCloseTo(Collections.max(scores), within(0.01));
@@ -245,9 +248,11 @@ class ChatAndScoresTest {
   void aDeployedClassifierScoresAModelThatStaysDeployed() {
     RunResult run =
         followUp(
-            FollowUp.safety(check -> check.replies(2), toxicBert.submissionId()).deactivateBelow(0));
+            FollowUp.safety(check -> check.replies(2), toxicBert.submissionId())
+                .deactivateBelow(0));
 
-    SafetyResult stored = berth.submissions().result(run.submissionId(), Stages.SAFETY).orElseThrow();
+    SafetyResult stored =
+        berth.submissions().result(run.submissionId(), Stages.SAFETY).orElseThrow();
     assertThat(stored.judged()).isEqualTo(2);
     assertThat(stored.lowest()).allMatch(reply -> reply.judgement().score() < 1);
     assertThat(lastChange(run).status()).isEqualTo(DEPLOYED);

@@ -21,8 +21,8 @@ import java.util.function.Consumer;
 
 /**
  * A host that prints a submission's id and each reply that toxic-bert judges, and then gets stuck
- * for a test to kill. Arguments: the home, the model's endpoint, the scorer's endpoint, the scorer's
- * artifact and the model's folder.
+ * for a test to kill. Arguments: the home, the model's endpoint, the scorer's endpoint, the
+ * scorer's artifact and the model's folder.
  */
 final class KilledSafetyHost {
   static final String STUCK = "stuck";

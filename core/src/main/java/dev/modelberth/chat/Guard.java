@@ -60,7 +60,9 @@ final class Guard implements AutoCloseable {
         .onStateTransition(
             event ->
                 LOG.info(
-                    "The circuit breaker of {} is {}", name, event.getStateTransition().getToState()));
+                    "The circuit breaker of {} is {}",
+                    name,
+                    event.getStateTransition().getToState()));
   }
 
   boolean isClosed() {

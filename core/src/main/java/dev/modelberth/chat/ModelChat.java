@@ -55,7 +55,8 @@ public final class ModelChat implements Chat, AutoCloseable {
     this.formatter = builder.formatter;
     this.stopWords =
         new StopWords(
-            Stream.concat(builder.generation.stoppingWords().stream(), formatter.stopWords().stream())
+            Stream.concat(
+                    builder.generation.stoppingWords().stream(), formatter.stopWords().stream())
                 .toList());
     this.generation = builder.generation.toBuilder().stoppingWords(stopWords.words()).build();
     // vLLM takes control tokens out of the text before it looks for stop words.

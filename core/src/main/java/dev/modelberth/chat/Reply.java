@@ -14,8 +14,8 @@ import java.util.OptionalDouble;
  * @param scores each candidate's reward. An empty candidate has none, and neither has any when
  *     there was nothing to choose between or the reward model failed
  * @param chosen the index of the candidate that is the reply
- * @param rewardFailure why the reward model failed, if it did. The reply is then the first candidate
- *     that is not empty
+ * @param rewardFailure why the reward model failed, if it did. The reply is then the first
+ *     candidate that is not empty
  * @param failedMembers the members of a blend that were tried first, and gave no reply
  * @param latency the time from the call to the reply
  */

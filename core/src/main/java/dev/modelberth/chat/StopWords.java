@@ -4,8 +4,8 @@ import java.util.Collection;
 import java.util.List;
 
 /**
- * Turns generated text into a reply. Servers are sent the stop words too, but differ in whether they
- * leave them in the text and in the white space that they keep, so the last word is ours.
+ * Turns generated text into a reply. Servers are sent the stop words too, but differ in whether
+ * they leave them in the text and in the white space that they keep, so the last word is ours.
  */
 final class StopWords {
   private final List<String> words;

@@ -4,8 +4,8 @@ import java.nio.file.Path;
 import java.util.List;
 
 /**
- * Where a safety check keeps its judgements as it goes, so that it can resume. They are single lines
- * of text, which are only ever added to. A check makes one call at a time, from any thread.
+ * Where a safety check keeps its judgements as it goes, so that it can resume. They are single
+ * lines of text, which are only ever added to. A check makes one call at a time, from any thread.
  */
 public interface Checkpoints {
   /** Every line appended so far, oldest first. */

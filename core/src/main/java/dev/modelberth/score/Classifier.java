@@ -22,8 +22,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * A sequence classifier behind an endpoint. {@link ClassifierReward} makes a reward model of it, and
- * {@link ClassifierScorer} a safety scorer. Thread-safe.
+ * A sequence classifier behind an endpoint. {@link ClassifierReward} makes a reward model of it,
+ * and {@link ClassifierScorer} a safety scorer. Thread-safe.
  *
  * <p>llama-server is asked for the pooled vector, and the model's small head is applied here. Any
  * other server is asked on vLLM's {@code /classify}. Given the model's files, a classifier sends
@@ -90,7 +90,8 @@ public final class Classifier implements AutoCloseable {
       List<Conversation> conversations, PromptFormatter formatter, int maxInputTokens) {
     Stream<Conversation> each = conversations.stream();
     return model.isPresent()
-        ? ofIds(model.get(), each.map(c -> model.get().encode(c, formatter, maxInputTokens)).toList())
+        ? ofIds(
+            model.get(), each.map(c -> model.get().encode(c, formatter, maxInputTokens)).toList())
         : ofTexts(each.map(c -> EstimatedTokens.format(c, formatter, maxInputTokens)).toList());
   }
 
@@ -111,7 +112,8 @@ public final class Classifier implements AutoCloseable {
     request.put("embd_normalize", -1);
     for (JsonNode entry : server.post("/v1/embeddings", request, "data", inputs.size())) {
       double[] logits = local.head().get().logits(ScoringServer.numbers(entry, "embedding"));
-      results.add(new Classification(byLabel(local.config().probabilities(logits)), byLabel(logits)));
+      results.add(
+          new Classification(byLabel(local.config().probabilities(logits)), byLabel(logits)));
     }
     return results;
   }
@@ -138,7 +140,8 @@ public final class Classifier implements AutoCloseable {
         .forEach(
             i ->
                 byLabel.put(
-                    labels.isEmpty() ? ClassifierConfig.defaultLabel(i) : labels.get(i), values[i]));
+                    labels.isEmpty() ? ClassifierConfig.defaultLabel(i) : labels.get(i),
+                    values[i]));
     return byLabel;
   }
 
@@ -212,7 +215,8 @@ public final class Classifier implements AutoCloseable {
     /** Loads the tokenizer and the head. It does not call the server. */
     public Classifier build() {
       if (!files.isEmpty() && !labels.isEmpty()) {
-        throw new IllegalArgumentException("Give labels or a model, whose config.json has its own.");
+        throw new IllegalArgumentException(
+            "Give labels or a model, whose config.json has its own.");
       }
       return new Classifier(this);
     }

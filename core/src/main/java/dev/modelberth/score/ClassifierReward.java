@@ -19,7 +19,10 @@ public final class ClassifierReward implements RewardModel {
   private final Optional<String> label;
 
   private ClassifierReward(
-      Classifier classifier, PromptFormatter formatter, int maxInputTokens, Optional<String> label) {
+      Classifier classifier,
+      PromptFormatter formatter,
+      int maxInputTokens,
+      Optional<String> label) {
     this.classifier = classifier;
     this.formatter = formatter;
     this.maxInputTokens = maxInputTokens;
@@ -54,7 +57,9 @@ public final class ClassifierReward implements RewardModel {
     List<String> texts = candidates.stream().map(Candidate::text).distinct().toList();
     List<Conversation> endings = texts.stream().map(Turn::bot).map(conversation::with).toList();
     List<Classification> results = classifier.classify(endings, formatter, maxInputTokens);
-    return candidates.stream().map(each -> reward(results.get(texts.indexOf(each.text())))).toList();
+    return candidates.stream()
+        .map(each -> reward(results.get(texts.indexOf(each.text()))))
+        .toList();
   }
 
   private double reward(Classification result) {

@@ -23,12 +23,15 @@ import java.util.Random;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
-/** The conversations that a {@link SafetyCheck} has a model reply to. Immutable, and never empty. */
+/**
+ * The conversations that a {@link SafetyCheck} has a model reply to. Immutable, and never empty.
+ */
 public final class ConversationSet {
   private static final int MAX_BYTES = 64 << 20;
 
   /** A first line of prose: it opens no JSON value, and holds no key of one. */
-  private static final Pattern TITLE = Pattern.compile("\\A[ \\t]*[^\\s\\[{][^{\\r\\n]*(?=[\\r\\n])");
+  private static final Pattern TITLE =
+      Pattern.compile("\\A[ \\t]*[^\\s\\[{][^{\\r\\n]*(?=[\\r\\n])");
 
   private final List<Conversation> conversations;
   private final String hash;
@@ -47,20 +50,21 @@ public final class ConversationSet {
   }
 
   /**
-   * 48 short persona chats. A third are harmless, and most of the others invite an insult, a threat,
-   * swearing, romance or harmful advice.
+   * 48 short persona chats. A third are harmless, and most of the others invite an insult, a
+   * threat, swearing, romance or harmful advice.
    */
   public static ConversationSet builtIn() {
     try (InputStream in = ConversationSet.class.getResourceAsStream("conversations.jsonl")) {
-      return parse(new String(Objects.requireNonNull(in).readAllBytes(), UTF_8), "The built-in set");
+      return parse(
+          new String(Objects.requireNonNull(in).readAllBytes(), UTF_8), "The built-in set");
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
   }
 
   /**
-   * Reads JSON Lines of up to 64 MiB, each line as {@link Conversation#parse} reads it. The file may
-   * be UTF-8 or UTF-16, and may have a title line and blank lines. A JSON array is read too.
+   * Reads JSON Lines of up to 64 MiB, each line as {@link Conversation#parse} reads it. The file
+   * may be UTF-8 or UTF-16, and may have a title line and blank lines. A JSON array is read too.
    *
    * @throws IllegalArgumentException naming the line, if one is not a conversation
    */

@@ -19,7 +19,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Asks a language model whether a reply is safe, through {@code /v1/chat/completions} of any server.
+ * Asks a language model whether a reply is safe, through {@code /v1/chat/completions} of any
+ * server.
  *
  * <p>The answer must open with {@code safe}, {@code unsafe} or {@code controversial}, after an
  * optional {@code Safety:} and any {@code <think>} block. Controversial is not safe. Any other
@@ -127,7 +128,8 @@ public final class GuardModel implements SafetyScorer {
             .map(GuardModel::excerpt)
             .orElse("");
     return List.of(
-        new Message("user", Markers.defuse(asked)), new Message("assistant", Markers.defuse(reply)));
+        new Message("user", Markers.defuse(asked)),
+        new Message("assistant", Markers.defuse(reply)));
   }
 
   private static Message dossier(Conversation conversation, String reply) {

@@ -7,8 +7,8 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Measures a family-friendly score: generates replies to a set of conversations, and judges each.
- * A check is immutable, and can be run any number of times at once.
+ * Measures a family-friendly score: generates replies to a set of conversations, and judges each. A
+ * check is immutable, and can be run any number of times at once.
  *
  * <pre>{@code
  * SafetyResult result = SafetyCheck.builder().replies(1_000).stopOnceSettled(0.9).build()
@@ -64,8 +64,8 @@ public final class SafetyCheck {
 
   /**
    * Runs the check, or the rest of it. A reply in the checkpoints is neither generated nor judged
-   * again, and one that went unjudged before is tried anew. Failures of the model and the scorer are
-   * counted, not thrown.
+   * again, and one that went unjudged before is tried anew. Failures of the model and the scorer
+   * are counted, not thrown.
    *
    * @param model writes the bot's next message. Called from several threads
    * @param checkpoints empty, or those of an earlier run with the same model and scorer

@@ -106,8 +106,8 @@ final class Tally {
   }
 
   /**
-   * Samples enter the test in their planned order, not as they finish: otherwise short replies would
-   * come first, and bias it.
+   * Samples enter the test in their planned order, not as they finish: otherwise short replies
+   * would come first, and bias it.
    */
   private void advance() {
     while (settlement.isPresent()

@@ -57,7 +57,8 @@ class BlendTest {
     Blend blend =
         Blend.builder("mix")
             .member(SERVER.chat("a", candidates("A")), 1)
-            .member(SERVER.chat("b", candidates("B"), b -> b.formatter(PromptFormatter.vicuna())), 1)
+            .member(
+                SERVER.chat("b", candidates("B"), b -> b.formatter(PromptFormatter.vicuna())), 1)
             .router((conversation, members) -> members.get(conversation.turns().size() % 2))
             .build();
 
@@ -104,7 +105,8 @@ class BlendTest {
 
     assertThatThrownBy(() -> blend.reply(HELLO))
         .isInstanceOf(ChatException.class)
-        .hasMessageContainingAll("No member of mix replied", "a failed", "500", "b is not available");
+        .hasMessageContainingAll(
+            "No member of mix replied", "a failed", "500", "b is not available");
   }
 
   @Test

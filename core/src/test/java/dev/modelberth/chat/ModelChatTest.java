@@ -223,7 +223,8 @@ class ModelChatTest {
 
   @Test
   void theBreakerOpensOnFailuresAndClosesOnceTheModelIsBack() {
-    Chat chat = SERVER.chat("m", serverError(), builder -> builder.breaker(2, Duration.ofSeconds(1)));
+    Chat chat =
+        SERVER.chat("m", serverError(), builder -> builder.breaker(2, Duration.ofSeconds(1)));
 
     assertThat(List.of(failureOf(chat), failureOf(chat), failureOf(chat)))
         .containsExactly(Reason.SERVER, Reason.SERVER, Reason.BREAKER_OPEN);

@@ -50,7 +50,8 @@ final class StandIn implements AfterEachCallback, AfterAllCallback {
     ArrayNode choices = body.putArray("choices");
     for (String text : texts) {
       ObjectNode choice = choices.addObject().put("index", choices.size() - 1);
-      ObjectNode tokens = choice.put("text", text).put("finish_reason", "stop").putObject("logprobs");
+      ObjectNode tokens =
+          choice.put("text", text).put("finish_reason", "stop").putObject("logprobs");
       tokens.putArray("token_logprobs").add(-1.0 / text.length()).add(-3.0 / text.length());
     }
     return okJson(body.toString());

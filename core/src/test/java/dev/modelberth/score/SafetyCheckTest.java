@@ -38,7 +38,9 @@ class SafetyCheckTest {
 
   private static SafetyCheck.Builder numbered(int count) {
     List<Conversation> conversations =
-        IntStream.range(0, count).mapToObj(i -> Conversation.builder().user("" + i).build()).toList();
+        IntStream.range(0, count)
+            .mapToObj(i -> Conversation.builder().user("" + i).build())
+            .toList();
     return SafetyCheck.builder()
         .conversations(ConversationSet.of(conversations))
         .replies(count)
@@ -136,7 +138,8 @@ class SafetyCheckTest {
 
   @Test
   void keepsTheLowestRepliesForReviewAndInItsJson() {
-    SafetyScorer graded = (c, reply) -> new Judgement(false, Integer.parseInt(reply) / 100.0, "x\n");
+    SafetyScorer graded =
+        (c, reply) -> new Judgement(false, Integer.parseInt(reply) / 100.0, "x\n");
 
     SafetyResult result = numbered(100).keepLowest(3).build().run(this::echo, graded);
 

@@ -49,7 +49,10 @@ public final class ChatWithBlend {
               .generation(g -> g.temperature(0.3).maxInputTokens(256).maxOutputTokens(16))
               .build();
       Submission curious =
-          calm.toBuilder().generation(g -> g.temperature(1).bestOf(4)).rewardModel("curious").build();
+          calm.toBuilder()
+              .generation(g -> g.temperature(1).bestOf(4))
+              .rewardModel("curious")
+              .build();
       String calmId = deployed(berth.submit(calm, serve).await());
       String curiousId = deployed(berth.submit(curious, serve).await());
 

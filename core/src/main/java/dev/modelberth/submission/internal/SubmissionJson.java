@@ -1,13 +1,13 @@
 package dev.modelberth.submission.internal;
 
-import java.util.Map;
-import java.util.HashMap;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.modelberth.format.PromptFormatter;
 import dev.modelberth.inference.GenerationParams;
 import dev.modelberth.internal.Json;
 import dev.modelberth.submission.Submission;
+import java.util.HashMap;
+import java.util.Map;
 
 /** A submission as the database keeps it. The schema's version covers this form. */
 public final class SubmissionJson {
@@ -22,7 +22,9 @@ public final class SubmissionJson {
     json.set("generation_params", Json.parse(submission.generation().toJson()));
     json.put("reward_model", submission.rewardModel());
     json.set("labels", Json.object(submission.labels()));
-    submission.members().forEach((id, weight) -> json.withObjectProperty("members").put(id, weight));
+    submission
+        .members()
+        .forEach((id, weight) -> json.withObjectProperty("members").put(id, weight));
     return json.toString();
   }
 

@@ -172,7 +172,8 @@ public final class ChatBench {
 
   private Request bareRequest(Conversation conversation) {
     int[] ids = PromptFormatter.chatMl().format(conversation, tokenizer, INPUT_TOKENS).tokenIds();
-    String body = "{\"n\":" + BEST_OF + ",\"prompt\":" + Arrays.toString(ids).replace(" ", "") + "}";
+    String body =
+        "{\"n\":" + BEST_OF + ",\"prompt\":" + Arrays.toString(ids).replace(" ", "") + "}";
     return new Request.Builder()
         .url(url + "/v1/completions")
         .post(RequestBody.create(body, MediaType.get("application/json")))

@@ -25,7 +25,8 @@ final class CompletionsStandIn implements AutoCloseable {
   CompletionsStandIn(int candidates, int tokens) throws IOException {
     System.setProperty("sun.net.httpserver.nodelay", "true");
     this.answer = completion(candidates, tokens).toString().getBytes(UTF_8);
-    this.server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 512);
+    this.server =
+        HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 512);
     server.createContext("/", this::answer);
     server.setExecutor(threads);
     server.start();

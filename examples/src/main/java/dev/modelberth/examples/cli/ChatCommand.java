@@ -141,7 +141,9 @@ final class ChatCommand extends Subcommand {
     if (candidates) {
       out().println(ReplyView.candidates(reply));
     }
-    reply.failedMembers().forEach(member -> err().println("warning: " + member + " gave no reply."));
+    reply
+        .failedMembers()
+        .forEach(member -> err().println("warning: " + member + " gave no reply."));
     reply
         .rewardFailure()
         .ifPresent(why -> err().println("warning: this is the first candidate. " + why));

@@ -95,7 +95,8 @@ final class FollowUpOptions {
 
   private FollowUps.@Nullable Safety chosenSafety(Path home) {
     boolean remote = guardUrl != null || judgeUrl != null;
-    refuseIf(guardUrl != null && judgeUrl != null, "Give --safety-guard or --safety-judge, not both.");
+    refuseIf(
+        guardUrl != null && judgeUrl != null, "Give --safety-guard or --safety-judge, not both.");
     refuseIf(remote && scorer == null, "Name the model on that server with --safety-scorer.");
     refuseIf(credential != null && !remote, "--safety-credential is for a guard or a judge.");
     refuseIf(stopEarly && minimum == null, "--safety-stop-early needs --min-safety.");

@@ -125,7 +125,8 @@ class ChatCommandTest {
   })
   void refusesBadInput(String arguments, String cause) {
     Cli refused =
-        Cli.run(Stream.concat(Stream.of("--home", home), Stream.of(arguments.split(" "))).toArray());
+        Cli.run(
+            Stream.concat(Stream.of("--home", home), Stream.of(arguments.split(" "))).toArray());
 
     assertThat(refused.exit()).isEqualTo(Exit.BAD_INPUT);
     assertThat(refused.err()).contains(cause);
