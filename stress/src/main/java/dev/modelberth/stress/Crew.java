@@ -20,6 +20,8 @@ final class Crew implements AutoCloseable {
       new ThreadPoolExecutor(
           0, Integer.MAX_VALUE, 1, TimeUnit.DAYS, new SynchronousQueue<>(), this::newThread);
 
+  private volatile boolean closing;
+
   /** Work that ends when its thread is interrupted. */
   @FunctionalInterface
   interface Task {
@@ -47,6 +49,7 @@ final class Crew implements AutoCloseable {
   /** Stops the tasks, waits until every thread is gone, and rethrows what a task threw. */
   @Override
   public void close() {
+    closing = true;
     pool.shutdownNow();
     boolean interrupted = false;
     while (!threads.isEmpty()) {
@@ -70,12 +73,19 @@ final class Crew implements AutoCloseable {
   private void guard(Task task) {
     try {
       task.run();
-    } catch (InterruptedException | CancellationException e) {
-      pool.shutdownNow();
+    } catch (InterruptedException e) {
+      fail(new CancellationException("A thread of the check was interrupted."));
     } catch (RuntimeException | Error e) {
-      fault.compareAndSet(null, e);
-      pool.shutdownNow();
+      fail(e);
     }
+  }
+
+  /** What stopping makes a task throw is no fault. */
+  private void fail(Throwable e) {
+    if (!closing) {
+      fault.compareAndSet(null, e);
+    }
+    pool.shutdownNow();
   }
 
   private Thread newThread(Runnable work) {

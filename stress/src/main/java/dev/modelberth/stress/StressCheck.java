@@ -40,11 +40,6 @@ public final class StressCheck {
     return new Builder(settings.copy());
   }
 
-  /** The most requests that are in flight at once under a fixed concurrency, or 1 under a rate. */
-  public int concurrency() {
-    return settings.load().isClosed() ? (int) settings.load().level() : 1;
-  }
-
   /**
    * Runs the check and waits for it. A request that fails is a figure in the result, not an
    * exception. An exception from the host's prompts ends the run and is rethrown.
