@@ -9,7 +9,7 @@ import sys
 import time
 from importlib.metadata import version
 
-BATTLES, MODELS, RUNS = 2_000_000, 500, 5
+BATTLES, MODELS, RUNS = 2_000_000, 500, 3
 
 # Evalica is several times as fast on lists as on the columns of a data frame.
 PEER = """

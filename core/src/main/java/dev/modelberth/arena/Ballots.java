@@ -5,7 +5,7 @@ import java.util.regex.Pattern;
 
 /** Turns the fields of rows into votes, by the same rules for every kind of file. */
 final class Ballots {
-  private static final Pattern PADDING = Pattern.compile("^[\\h\\v]++|(?<![\\h\\v])[\\h\\v]++$");
+  private static final Pattern SPACE = Pattern.compile("\\p{Zs}");
   private static final int MAX_NAME = 1000;
 
   private final Tally tally = new Tally();
@@ -15,12 +15,13 @@ final class Ballots {
   /** The line being read, for errors. */
   long line;
 
-  /** The name without padding, and with accents in one form. */
+  /** The name without padding, and with spaces and accents in one form. */
   private static String name(String text) {
     if (text.length() > MAX_NAME) {
       throw new IllegalArgumentException("A model's name is over 1,000 characters long.");
     }
-    String name = Normalizer.normalize(PADDING.matcher(text).replaceAll(""), Normalizer.Form.NFC);
+    String name =
+        Normalizer.normalize(SPACE.matcher(text).replaceAll(" ").strip(), Normalizer.Form.NFC);
     if (name.isEmpty()) {
       throw new IllegalArgumentException("A model's name is missing.");
     }

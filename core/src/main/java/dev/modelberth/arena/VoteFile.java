@@ -8,7 +8,13 @@ import java.io.InputStream;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.text.Normalizer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -51,6 +57,22 @@ public record VoteFile(Tally tally, long selfBattles, boolean hasLengths) {
       throw new VoteFileException(file + " holds no votes between two models.", null);
     }
     return votes;
+  }
+
+  /**
+   * The sets of names that differ only in letter case, character width or a final period. They are
+   * counted as different models, and may be one model spelled in several ways.
+   */
+  public List<List<String>> lookalikes() {
+    Map<String, List<String>> byKey = new TreeMap<>();
+    for (String name : tally.models()) {
+      String key = Normalizer.normalize(name, Normalizer.Form.NFKC).toLowerCase(Locale.ROOT);
+      byKey
+          .computeIfAbsent(
+              key.endsWith(".") ? key.substring(0, key.length() - 1) : key, k -> new ArrayList<>())
+          .add(name);
+    }
+    return byKey.values().stream().filter(names -> names.size() > 1).map(List::copyOf).toList();
   }
 
   /** Looks past any title lines for a header or for JSON, and reads on from there. */

@@ -55,7 +55,7 @@ public final class RecordLog {
 
   RecordLog(List<String> lines) {
     this.lines = List.copyOf(lines);
-    lines.forEach(line -> read(line.strip()));
+    lines.forEach(line -> read(line.replace('\u00A0', ' ').strip()));
   }
 
   /** The lines, less blank ones. */

@@ -143,6 +143,15 @@ class VoteFileTest {
     assertThat(ratings(votes)).extracting(Rating::battles).containsExactly(4L, 4L);
   }
 
+  @Test
+  void namesThatLookAlikeAreReportedAndANoBreakSpaceIsASpace() throws IOException {
+    VoteFile votes =
+        read((CSV + "Bo,bo.,tie\nx 1,zoé,tie\nx\u00A01\u00A0,zoé,tie\n").getBytes(UTF_8));
+
+    assertThat(votes.lookalikes()).containsExactly(List.of("bo", "Bo", "bo."));
+    assertThat(votes.tally().models()).containsOnly("zoé", "bo", "Bo", "bo.", "x 1");
+  }
+
   private VoteFile read(byte[] content) throws IOException {
     return VoteFile.read(Files.write(folder.resolve("votes.csv"), content));
   }

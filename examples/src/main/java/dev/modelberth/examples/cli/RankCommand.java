@@ -37,6 +37,12 @@ final class RankCommand extends Subcommand {
     if (votes.selfBattles() > 0) {
       err().println("Left out " + votes.selfBattles() + " with one model on both sides.");
     }
+    for (List<String> names : votes.lookalikes()) {
+      String listed = String.join("' and '", names).replaceAll("\\p{Cc}", " ");
+      err()
+          .println(
+              "'" + listed + "' are rated as different models. If they are one, respell them.");
+    }
     if (groups.size() > 1) {
       err()
           .println(
