@@ -51,7 +51,7 @@ final class Host implements AutoCloseable {
   Host(ModelberthBuilder settings) {
     this.settings = settings;
     settings.pipelines.forEach(this::register);
-    Path home = settings.home.toAbsolutePath().normalize();
+    Path home = realPath(settings.home);
     registry =
         settings.dataSource != null
             ? Registry.open(settings.dataSource, settings.clock)
@@ -64,7 +64,7 @@ final class Host implements AutoCloseable {
                 : ModelSource.folderOrHub(home.resolve("cache")),
             settings.source == null,
             registry.facts());
-    tenants = new Tenants(registry);
+    tenants = new Tenants(this);
     // Any host can remove a local server, whichever pipeline started it.
     reclaimers.putAll(DeploymentReclaimer.byKind(List.of(LlamaCpp.local())));
     reclaimers.putAll(settings.reclaimers);
@@ -82,6 +82,17 @@ final class Host implements AutoCloseable {
                 settings.lease,
                 settings.stopGrace,
                 settings.maxCrashes));
+  }
+
+  /** Local servers are known by their folder, which must have one name however it is reached. */
+  private static Path realPath(Path path) {
+    Path absolute = path.toAbsolutePath().normalize();
+    Path parent = absolute.getParent();
+    try {
+      return absolute.toRealPath();
+    } catch (IOException notThereYet) {
+      return parent == null ? absolute : realPath(parent).resolve(parent.relativize(absolute));
+    }
   }
 
   private static Path databaseIn(Path home) {

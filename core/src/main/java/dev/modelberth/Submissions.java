@@ -8,7 +8,7 @@ import static java.util.Objects.requireNonNull;
 import dev.modelberth.pipeline.Run;
 import dev.modelberth.pipeline.RunEvent;
 import dev.modelberth.pipeline.StageKey;
-import dev.modelberth.pipeline.internal.RunState;
+import dev.modelberth.pipeline.internal.RunIds;
 import dev.modelberth.pipeline.internal.Workflow;
 import dev.modelberth.registry.internal.SubmissionStore;
 import dev.modelberth.submission.StatusChange;
@@ -105,19 +105,23 @@ public final class Submissions {
   }
 
   /**
-   * Removes its deployment, and returns when that is gone. Idempotent. A run that is under way is
-   * cancelled and waited for, which leaves the submission failed; a failed one stays so.
+   * Removes its deployment, and returns when that is gone. Idempotent. Runs and follow-ups that are
+   * under way are cancelled and waited for. That leaves a pending submission failed, and a failed
+   * one stays so.
    *
    * @throws ResourceLeakException if something could not be removed
    */
   public void teardown(String id, String reason) {
-    for (RunState run : host.registry().journal().runsOf(known(id))) {
-      if (run.parentId().isEmpty() && !run.ended()) {
-        Run pending = host.engine().watch(run.id());
-        pending.cancel();
-        pending.await();
-      }
-    }
+    List<Run> open =
+        host.registry().journal().runsOf(known(id)).stream()
+            .filter(run -> !run.ended())
+            .map(run -> host.engine().watch(run.id()))
+            .toList();
+    // First, so that a required follow-up which is cancelled has nothing left to deactivate.
+    store.move(id, Set.of(DEPLOYED, INACTIVE), TORNDOWN, false, actor, reason);
+    open.forEach(Run::cancel);
+    open.forEach(Run::await);
+    // Again, since a run may have succeeded before it heard of the cancellation.
     store.move(id, Set.of(DEPLOYED, INACTIVE), TORNDOWN, false, actor, reason);
     windUp(id);
   }
@@ -157,12 +161,13 @@ public final class Submissions {
   void windUp(String id) {
     cancelFollowUps(id);
     host.chats().forget(id);
+    host.engine().cleanUp(id);
     List<Leak> leaks =
-        host.engine().cleanUp(id).stream()
-            .filter(paid -> !paid.error().isEmpty())
-            .map(paid -> Leak.of(paid.debt(), paid.error()))
-            .toList();
-    if (!leaks.isEmpty()) {
+        new Operations(host)
+            .leaks().stream().filter(leak -> RunIds.submissionOf(leak.runId()).equals(id)).toList();
+    // A redeploy that has begun meanwhile adopts or removes what is left.
+    if (!leaks.isEmpty()
+        && !Set.of(SubmissionStatus.PENDING, DEPLOYED).contains(get(id).status())) {
       throw new ResourceLeakException(leaks);
     }
   }

@@ -2,8 +2,9 @@ package dev.modelberth;
 
 import dev.modelberth.deploy.Deployer;
 import dev.modelberth.deploy.DeploymentRef;
+import dev.modelberth.pipeline.Resource;
+import dev.modelberth.pipeline.internal.Debt;
 import dev.modelberth.registry.DatabaseException;
-import dev.modelberth.registry.internal.Registry;
 import dev.modelberth.submission.SubmissionStatus;
 import java.util.Map;
 import java.util.Set;
@@ -15,16 +16,18 @@ import org.slf4j.LoggerFactory;
 final class Tenants implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Tenants.class);
 
-  private final Registry registry;
-  private final Map<DeploymentRef, Deployer> deployments = new ConcurrentHashMap<>();
+  private final Host host;
+  private final Map<DeploymentRef, Tenant> tenants = new ConcurrentHashMap<>();
 
-  Tenants(Registry registry) {
-    this.registry = registry;
+  Tenants(Host host) {
+    this.host = host;
   }
 
+  /** Notes a deployment that is on record, and that this host has made or adopted. */
   void add(Deployer deployer, DeploymentRef ref) {
     if (deployer.endsWithHost()) {
-      deployments.put(ref, deployer);
+      tenants.values().removeIf(tenant -> !runOf(tenant.ref()).equals(tenant.runId()));
+      tenants.put(ref, new Tenant(deployer, ref, runOf(ref)));
     }
   }
 
@@ -32,25 +35,15 @@ final class Tenants implements AutoCloseable {
   @Override
   public void close() {
     boolean interrupted = Thread.interrupted();
-    for (Map.Entry<DeploymentRef, Deployer> tenant : deployments.entrySet()) {
-      String id = tenant.getKey().name();
+    for (Tenant tenant : tenants.values()) {
       try {
-        if (isOurs(id)) {
-          tenant.getValue().stop(tenant.getKey());
-          registry
-              .submissions()
-              .move(
-                  id,
-                  Set.of(SubmissionStatus.DEPLOYED),
-                  SubmissionStatus.INACTIVE,
-                  false,
-                  "host",
-                  "its server ended with the host that started it");
+        if (isOurs(tenant)) {
+          stop(tenant);
         }
       } catch (InterruptedException e) {
         interrupted = true;
       } catch (RuntimeException e) {
-        LOG.warn("Could not stop {}, or record that it is stopped", id, e);
+        LOG.warn("Could not stop {}, or record that it is stopped", tenant.ref().name(), e);
       }
     }
     if (interrupted) {
@@ -58,14 +51,46 @@ final class Tenants implements AutoCloseable {
     }
   }
 
-  /** False if it is gone already, or if another host has taken its run over and adopted it. */
-  private boolean isOurs(String id) {
+  private void stop(Tenant tenant) throws InterruptedException {
+    // Before any write, so that a database which is down leaves no process behind.
+    tenant.deployer().stop(tenant.ref());
+    String id = tenant.ref().name();
+    if (host.registry()
+        .submissions()
+        .move(
+            id,
+            Set.of(SubmissionStatus.DEPLOYED),
+            SubmissionStatus.INACTIVE,
+            false,
+            "host",
+            "its server ended with the host that started it")) {
+      host.engine().cleanUp(id);
+    }
+  }
+
+  /** False if it is gone, or if another host has adopted it for the same run or a later one. */
+  private boolean isOurs(Tenant tenant) {
     try {
-      return !registry.journal().resourcesOf(id).isEmpty()
-          && registry.journal().runsOf(id).stream()
-              .noneMatch(run -> run.parentId().isEmpty() && !run.ended() && run.attended());
+      return runOf(tenant.ref()).equals(tenant.runId())
+          && host.registry()
+              .journal()
+              .find(tenant.runId())
+              .filter(run -> !run.ended() && run.attended())
+              .isEmpty();
     } catch (DatabaseException e) {
       return true;
     }
   }
+
+  /** The run that has the deployment on record, or an empty string. */
+  private String runOf(DeploymentRef ref) {
+    Resource resource = DeploymentReclaimer.resource(ref);
+    return host.registry().journal().resourcesOf(ref.name()).stream()
+        .filter(record -> record.resource().equals(resource))
+        .map(Debt::runId)
+        .findAny()
+        .orElse("");
+  }
+
+  private record Tenant(Deployer deployer, DeploymentRef ref, String runId) {}
 }

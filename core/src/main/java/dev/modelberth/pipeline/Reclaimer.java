@@ -19,8 +19,9 @@ public interface Reclaimer {
 
   /**
    * Lists the resources of this kind that exist and carry the installation's label, under the names
-   * that they were owned by. Maintenance removes those that the journal does not know. It must
-   * throw rather than list anything in doubt. By default it lists none.
+   * that they were owned by. Maintenance removes those that the journal does not know; what follows
+   * an {@code @} in a name is taken for a place, which hosts may spell differently, and is not
+   * compared. It must throw rather than list anything in doubt. By default it lists none.
    */
   default List<Resource> existing(Installation installation) throws Exception {
     return List.of();

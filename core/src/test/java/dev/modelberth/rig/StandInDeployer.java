@@ -11,9 +11,16 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 
-/** A stand-in deployer whose deployments are things in a {@link World}. */
-public record StandInDeployer(World world) implements Deployer {
+/**
+ * A stand-in deployer whose deployments are things in a {@link World}, which it calls by the name
+ * {@code place}.
+ */
+public record StandInDeployer(World world, String place, boolean endsWithHost) implements Deployer {
   private static final String PREFIX = "server-";
+
+  public StandInDeployer(World world) {
+    this(world, "here", false);
+  }
 
   @Override
   public String kind() {
@@ -32,7 +39,7 @@ public record StandInDeployer(World world) implements Deployer {
 
   @Override
   public DeploymentRef locate(DeploymentRequest request) {
-    return new DeploymentRef(kind(), request.name(), request.owner(), Map.of());
+    return new DeploymentRef(kind(), request.name(), request.owner(), Map.of("place", place));
   }
 
   @Override
@@ -61,7 +68,10 @@ public record StandInDeployer(World world) implements Deployer {
   public List<DeploymentRef> list(String owner, Path workFolder) {
     return world.things().stream()
         .filter(thing -> thing.startsWith(PREFIX) && world.ownerOf(thing).equals(owner))
-        .map(thing -> new DeploymentRef(kind(), thing.substring(PREFIX.length()), owner, Map.of()))
+        .map(
+            thing ->
+                new DeploymentRef(
+                    kind(), thing.substring(PREFIX.length()), owner, Map.of("place", place)))
         .toList();
   }
 }

@@ -41,34 +41,40 @@ final class Cleanup {
    *     but stay on record, since it may yet create them
    */
   void inRun(RunLog log, Supervisor supervisor, String stuckStage) throws Stopped {
+    List<Entry.Paid> outcomes = new ArrayList<>();
     for (Debt debt : environment.journal().debts(log.lease().runId())) {
-      String error = "";
       if (!Places.isPlace(debt.resource())) {
         log.write(); // A host that has been overtaken stops here, before it removes anything.
-        error = paySupervised(debt, supervisor);
       }
+      String error = pay(debt, outcomes, supervisor);
       if (error.isEmpty() && debt.stage().equals(stuckStage)) {
         error = "stage " + stuckStage + " is still running";
       }
-      log.write(new Entry.Paid(debt, error), new Entry.Told(event(debt, error)));
+      Entry.Paid outcome = new Entry.Paid(debt, error);
+      log.write(outcome, new Entry.Told(event(debt, error)));
+      outcomes.add(outcome);
       paid(debt);
     }
   }
 
-  /** Pays, on this thread, the debts of runs that nobody works on. Returns each one's outcome. */
-  List<Entry.Paid> unattended(@Nullable String submissionId) {
+  /**
+   * Pays the debts of runs that nobody works on, until it is stopped. Returns each one's outcome.
+   */
+  List<Entry.Paid> unattended(@Nullable String submissionId, Supervisor supervisor) {
     Journal journal = environment.journal();
     List<Entry.Paid> outcomes = new ArrayList<>();
-    for (Debt listed : journal.unattendedDebts(submissionId)) {
-      // Earlier ones may have taken long enough for a redeploy to take this one back.
-      Optional<Debt> current =
-          journal.unattendedDebts(RunIds.submissionOf(listed.runId())).stream()
-              .filter(debt -> debt.id() == listed.id())
-              .findAny();
-      if (current.isPresent()) {
-        Debt debt = current.get();
-        Entry.Paid outcome = new Entry.Paid(debt, pay(debt));
-        RunEvent event = event(debt, outcome.error());
+    boolean stopped = false;
+    for (Debt debt : journal.unattendedDebts(submissionId)) {
+      if (!stopped && journal.beginPaying(debt, RECLAIM_TIMEOUT)) {
+        String error;
+        try {
+          error = pay(debt, outcomes, supervisor);
+        } catch (Stopped e) {
+          error = "its removal was interrupted";
+          stopped = true;
+        }
+        Entry.Paid outcome = new Entry.Paid(debt, error);
+        RunEvent event = event(debt, error);
         journal.settle(outcome, event);
         environment.tell(event);
         outcomes.add(outcome);
@@ -78,9 +84,20 @@ final class Cleanup {
     return outcomes;
   }
 
-  private String paySupervised(Debt debt, Supervisor supervisor) throws Stopped {
+  /** Returns an empty string, or why the resource is still there. */
+  private String pay(Debt debt, List<Entry.Paid> before, Supervisor supervisor) throws Stopped {
+    if (Places.isPlace(debt.resource())) {
+      // A place stands for what its stage created, such as a server on a GPU.
+      return before.stream()
+          .filter(paid -> !paid.error().isEmpty())
+          .map(Entry.Paid::debt)
+          .filter(left -> left.runId().equals(debt.runId()) && left.stage().equals(debt.stage()))
+          .map(left -> "it is kept for " + left.resource())
+          .findFirst()
+          .orElse("");
+    }
     try {
-      return supervisor.call("reclaim", Optional.of(RECLAIM_TIMEOUT), () -> pay(debt));
+      return supervisor.call("reclaim", Optional.of(RECLAIM_TIMEOUT), () -> reclaim(debt));
     } catch (ExecutionException e) {
       return Failures.describe(requireNonNull(e.getCause()));
     } catch (Stopped e) {
@@ -91,12 +108,8 @@ final class Cleanup {
     }
   }
 
-  /** Returns an empty string, or why the resource is still there. */
-  private String pay(Debt debt) {
+  private String reclaim(Debt debt) {
     Resource resource = debt.resource();
-    if (Places.isPlace(resource)) {
-      return "";
-    }
     Reclaimer reclaimer =
         pipelines
             .apply(debt.pipeline())

@@ -28,6 +28,7 @@ final class Dispatcher {
   private final Map<String, Deque<Ticket>> waiting = new HashMap<>();
   private final Map<Ticket, Execution> running = new HashMap<>();
   private final Set<Ticket> working = new HashSet<>();
+  private final Set<String> again = new HashSet<>();
   private final List<Thread> threads = new ArrayList<>();
   private boolean closed;
 
@@ -55,6 +56,17 @@ final class Dispatcher {
     return ticket;
   }
 
+  /**
+   * As {@link #add}, but a turn in progress is followed by another, since it may have tried too
+   * early.
+   */
+  synchronized void addAfresh(String runId, Workflow pipeline) {
+    if (running.containsKey(tickets.get(runId))) {
+      again.add(runId);
+    }
+    add(runId, pipeline);
+  }
+
   synchronized Optional<Ticket> find(String runId) {
     return Optional.ofNullable(tickets.get(runId));
   }
@@ -77,8 +89,11 @@ final class Dispatcher {
   }
 
   synchronized void done(Ticket ticket) {
-    running.remove(ticket);
+    Execution execution = requireNonNull(running.remove(ticket));
     tickets.remove(ticket.runId(), ticket);
+    if (again.remove(ticket.runId()) && execution.log().isEmpty()) {
+      add(ticket.runId(), ticket.pipeline().orElse(null));
+    }
     freeWorker(ticket);
   }
 

@@ -6,6 +6,9 @@ import dev.modelberth.pipeline.RunStatus;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -19,6 +22,7 @@ public final class Engine implements AutoCloseable {
   private final String host = Hosts.newId();
   private final Dispatcher dispatcher;
   private final Heartbeat heartbeat;
+  private final Set<Supervisor> cleaning = ConcurrentHashMap.newKeySet();
 
   private Engine(Environment environment) {
     this.environment = environment;
@@ -91,17 +95,35 @@ public final class Engine implements AutoCloseable {
     dispatcher.find(runId).or(() -> takeOver(run)).ifPresent(dispatcher::cancel);
   }
 
-  /** Reclaims, on this thread, what ended runs have left: of one submission, or of all. */
+  /** Reclaims, and waits for, what ended runs have left: of one submission, or of all. */
   public List<Entry.Paid> cleanUp(@Nullable String submissionId) {
-    return new Cleanup(environment, environment.pipelines(), this::wakeWaiting)
-        .unattended(submissionId);
+    List<Entry.Paid> outcomes =
+        cleanUp(new Cleanup(environment, environment.pipelines(), this::wakeWaiting), submissionId);
+    // A redeploy may have been waiting for this.
+    outcomes.stream()
+        .map(paid -> RunIds.submissionOf(paid.debt().runId()))
+        .distinct()
+        .forEach(id -> startWaiting(id, environment.pipelines()));
+    return outcomes;
+  }
+
+  private List<Entry.Paid> cleanUp(Cleanup cleanup, @Nullable String submissionId) {
+    Supervisor supervisor = new Supervisor("maintenance", environment.grace());
+    cleaning.add(supervisor);
+    try {
+      return cleanup.unattended(submissionId, supervisor);
+    } finally {
+      cleaning.remove(supervisor);
+    }
   }
 
   /** Interrupts every stage and releases its run, which stays resumable. */
   @Override
   public void close() {
     Duration patience = environment.grace().multipliedBy(2).plusSeconds(5);
-    dispatcher.close().forEach(thread -> Threads.join(thread, patience));
+    List<Thread> threads = dispatcher.close();
+    cleaning.forEach(supervisor -> supervisor.suspend(Stopped.Reason.CLOSING));
+    threads.forEach(thread -> Threads.join(thread, patience));
     heartbeat.close();
   }
 
@@ -146,27 +168,30 @@ public final class Engine implements AutoCloseable {
     return new Execution(environment, host, ticket, cleanupFor(ticket));
   }
 
-  /** The run's own pipeline knows its resources best, even if another has since taken its name. */
   private Cleanup cleanupFor(Ticket ticket) {
-    return new Cleanup(
-        environment,
-        name ->
-            ticket
-                .pipeline()
-                .filter(own -> own.name().equals(name))
-                .or(() -> environment.pipelines().apply(name)),
-        this::wakeWaiting);
+    return new Cleanup(environment, pipelinesFor(ticket), this::wakeWaiting);
+  }
+
+  /** The run's own pipeline comes first, even if another has since taken its name. */
+  private Function<String, Optional<Workflow>> pipelinesFor(Ticket ticket) {
+    return name ->
+        ticket
+            .pipeline()
+            .filter(own -> own.name().equals(name))
+            .or(() -> environment.pipelines().apply(name));
   }
 
   private void takeTurn(Ticket ticket, Execution execution) {
     boolean parked = false;
     try {
-      execution.run().ifPresent(ended -> afterEnd(ticket, ended));
+      if (execution.run()) {
+        afterEnd(ticket);
+      }
       if (execution.holdsLease()) {
         dispatcher.freeWorker(ticket);
         ticket.close();
         if (execution.releaseAfterStragglers()) {
-          cleanupFor(ticket).unattended(RunIds.submissionOf(ticket.runId()));
+          afterEnd(ticket);
         }
       }
     } catch (Places.Full full) {
@@ -183,21 +208,23 @@ public final class Engine implements AutoCloseable {
     wakeWaiting();
   }
 
-  /** Starts the follow-ups that this end lets go, and stops a deployment that it deactivated. */
-  private void afterEnd(Ticket ticket, RunState ended) {
-    boolean followUp = !ended.parentId().isEmpty();
-    if (followUp
-        || ticket.pipeline().filter(pipeline -> !pipeline.followUps().isEmpty()).isPresent()) {
-      for (RunState next : journal.followUps(followUp ? ended.parentId() : ended.id())) {
-        ticket
-            .pipeline()
-            .filter(pipeline -> !next.ended() && Shape.difference(next, pipeline).isEmpty())
-            .ifPresent(pipeline -> dispatcher.add(next.id(), pipeline));
-      }
+  /** Reclaims what the end has made due of earlier runs, and starts the runs that it lets go. */
+  private void afterEnd(Ticket ticket) {
+    String submissionId = RunIds.submissionOf(ticket.runId());
+    if (!isClosed()) {
+      cleanUp(cleanupFor(ticket), submissionId);
+      startWaiting(submissionId, pipelinesFor(ticket));
     }
-    // Only a run after the first can leave an earlier run's deployment due.
-    if (!ended.id().equals(RunIds.of(ended.submissionId(), 1))) {
-      cleanupFor(ticket).unattended(ended.submissionId());
+  }
+
+  private void startWaiting(String submissionId, Function<String, Optional<Workflow>> pipelines) {
+    for (RunState run : journal.runsOf(submissionId)) {
+      if (!run.ended() && run.holder().isEmpty()) {
+        pipelines
+            .apply(run.pipeline())
+            .filter(pipeline -> Shape.difference(run, pipeline).isEmpty())
+            .ifPresent(pipeline -> dispatcher.addAfresh(run.id(), pipeline));
+      }
     }
   }
 

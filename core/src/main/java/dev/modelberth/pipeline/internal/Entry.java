@@ -20,7 +20,10 @@ public sealed interface Entry {
 
   record Checkpointed(String stage, String entry) implements Entry {}
 
-  /** A stage has ended. Its checkpoints go, and its stage-long resources fall due. */
+  /**
+   * A stage has ended. Its checkpoints go, and its stage-long resources fall due, or all of them
+   * after a skip.
+   */
   record Finished(int position, StageResult result, List<StoredValue> values) implements Entry {}
 
   /**

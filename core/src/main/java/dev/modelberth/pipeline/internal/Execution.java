@@ -43,13 +43,13 @@ final class Execution {
   /**
    * Works on the run, and notes on the ticket whatever a waiting caller should hear.
    *
-   * @return the run as it was claimed, if this turn ended it
+   * @return whether this turn ended the run
    * @throws Places.Full if it must wait under a limit
    */
-  Optional<RunState> run() throws Places.Full {
+  boolean run() throws Places.Full {
     try {
       Optional<RunLog> claimed = claim();
-      return claimed.isPresent() ? drive(claimed.get()) : Optional.empty();
+      return claimed.isPresent() && drive(claimed.get());
     } catch (LeaseLostException e) {
       LOG.warn("Run {} was taken over by another host", ticket.runId());
       tellSuspended(e);
@@ -62,7 +62,7 @@ final class Execution {
         release();
       }
     }
-    return Optional.empty();
+    return false;
   }
 
   /** Keeps the lease for as long as a stuck stage runs, so that no other attempt overlaps it. */
@@ -107,7 +107,7 @@ final class Execution {
             });
   }
 
-  private Optional<RunState> drive(RunLog log) throws Places.Full {
+  private boolean drive(RunLog log) throws Places.Full {
     RunState run = state();
     String name =
         run.followUp().isEmpty() ? "pipeline " + run.pipeline() : "follow-up " + run.followUp();
@@ -117,7 +117,7 @@ final class Execution {
             : log.event(RunEvent.Type.RUN_RESUMED, "", "by " + Hosts.describe(host)));
     try {
       end(log, run, settle(log, run));
-      return Optional.of(run);
+      return true;
     } catch (Places.Full full) {
       log.write(log.event(RunEvent.Type.RUN_SUSPENDED, "", Failures.describe(full)));
       throw full;
@@ -125,7 +125,7 @@ final class Execution {
       // If the journal has failed or the lease is lost, this write throws the cause.
       String why = e.reason() == Stopped.Reason.CLOSING ? "its host closed" : "its lease ran out";
       log.write(log.event(RunEvent.Type.RUN_SUSPENDED, "", why));
-      return Optional.empty();
+      return false;
     }
   }
 

@@ -18,6 +18,9 @@ public interface Journal {
   /** The runs that have not ended, and ended ones whose lease a stuck stage keeps; oldest first. */
   List<RunState> open();
 
+  /** A submission's runs, oldest first. */
+  List<RunState> runsOf(String submissionId);
+
   List<RunState> followUps(String runId);
 
   /** The stages of a run that have ended, in order. */
@@ -29,8 +32,9 @@ public interface Journal {
   List<String> checkpoints(String runId, String stage);
 
   /**
-   * Takes a run that has not ended, unless another host holds it or it must wait for another
-   * follow-up. Taking it from a host that did not release it counts as a crash.
+   * Takes a run that has not ended, unless another host holds it or it must wait: a follow-up for
+   * an exclusive one, a redeploy for an earlier run's stuck stage or for a removal in progress.
+   * Taking it from a host that did not release it counts as a crash.
    *
    * @param deadHost a host whose lease need not be waited out, or an empty string
    */
@@ -71,6 +75,12 @@ public interface Journal {
    * What runs that nobody works on have yet to reclaim, newest first: of one submission, or all.
    */
   List<Debt> unattendedDebts(@Nullable String submissionId);
+
+  /**
+   * Announces that one of {@link #unattendedDebts} is about to be paid. False if it is no longer
+   * owed, or if its submission is being deployed again, which may adopt it.
+   */
+  boolean beginPaying(Debt debt, Duration atMost);
 
   /** Records, outside any lease, the outcome of paying one of {@link #unattendedDebts}. */
   void settle(Entry.Paid paid, RunEvent event);

@@ -5,7 +5,8 @@ import dev.modelberth.pipeline.StageOptions;
 
 /** A place under a named limit is a resource, so it is freed by the rules that free any other. */
 public final class Places {
-  private static final String PREFIX = "limit:";
+  /** Starts the kind of every place. */
+  public static final String PREFIX = "limit:";
 
   private Places() {}
 

@@ -135,7 +135,8 @@ final class Supervisor {
       try {
         TimeUnit.NANOSECONDS.timedWait(this, Math.min(deadline - now, leaseDeadline - now));
       } catch (InterruptedException e) {
-        // Only a host that is going down interrupts a thread of ours.
+        // A caller of maintain() or teardown() has given up, or the host is going down.
+        Thread.currentThread().interrupt();
         suspension = Stopped.Reason.CLOSING;
       }
     }

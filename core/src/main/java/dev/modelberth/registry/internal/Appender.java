@@ -4,6 +4,7 @@ import dev.modelberth.pipeline.RunEvent;
 import dev.modelberth.pipeline.RunStatus;
 import dev.modelberth.pipeline.StageResult;
 import dev.modelberth.pipeline.internal.Entry;
+import dev.modelberth.pipeline.internal.Places;
 import dev.modelberth.pipeline.internal.RunIds;
 import dev.modelberth.pipeline.internal.Workflow;
 import dev.modelberth.submission.SubmissionStatus;
@@ -12,6 +13,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 
 /** Applies one append's entries inside its transaction. */
 final class Appender {
@@ -80,8 +82,8 @@ final class Appender {
         finished.values(),
         value -> List.of(runId, value.key(), result.name(), value.version(), value.text()));
     sql.update("DELETE FROM mb_checkpoints WHERE run_id = ? AND stage = ?", runId, result.name());
-    ResourceRows.fallDue(
-        sql, "run_id = ? AND stage = ? AND lifetime = 'stage'", runId, result.name());
+    String kept = result.outcome() == StageResult.Outcome.SKIPPED ? "" : " AND lifetime = 'stage'";
+    ResourceRows.fallDue(sql, "run_id = ? AND stage = ?" + kept, runId, result.name());
     sql.update(
         "UPDATE mb_runs SET crashes = 0, furthest = ? WHERE id = ? AND furthest < ?",
         finished.position(),
@@ -116,12 +118,13 @@ final class Appender {
     String release = ended.keepLease() ? "" : ", holder = '', lease_until = 0";
     EndedRun run =
         sql.first(
-                "UPDATE mb_runs SET ended = 1"
-                    + release
-                    + " WHERE id = ? RETURNING pipeline, follow_up, is_required",
+                "UPDATE mb_runs SET ended = 1" + release + " WHERE id = ? RETURNING *",
                 row ->
                     new EndedRun(
-                        row.text("pipeline"), row.text("follow_up"), row.flag("is_required")),
+                        row.text("pipeline"),
+                        row.text("parent_id"),
+                        row.text("follow_up"),
+                        row.flag("is_required")),
                 runId)
             .orElseThrow();
     Statuses statuses = new Statuses(sql, submissionId, now);
@@ -129,13 +132,22 @@ final class Appender {
         ended.status().name().toLowerCase(Locale.ROOT)
             + (ended.cause().isEmpty() ? "" : ": " + ended.cause());
     if (!run.followUp().isEmpty()) {
-      if (run.required() && ended.status() != RunStatus.SUCCEEDED && statuses.mayRetire()) {
+      if (run.required()
+          && ended.status() != RunStatus.SUCCEEDED
+          && statuses.mayRetire()
+          && isNewest(run.parentId())) {
         statuses.set(
             SubmissionStatus.INACTIVE, ACTOR, "follow-up " + run.followUp() + " " + outcome);
       }
     } else if (ended.status() != RunStatus.SUCCEEDED) {
       statuses.set(SubmissionStatus.FAILED, ACTOR, outcome);
     } else {
+      // What an earlier run deployed and this one did not adopt is replaced.
+      ResourceRows.fallDue(
+          sql,
+          "submission_id = ? AND lifetime = 'deployment' AND run_id <> ?",
+          submissionId,
+          runId);
       if (deployed()) {
         statuses.set(SubmissionStatus.DEPLOYED, ACTOR, "passed pipeline " + run.pipeline());
       } else {
@@ -150,18 +162,26 @@ final class Appender {
     }
   }
 
+  /** A follow-up of an earlier deployment says nothing about the one that replaced it. */
+  private boolean isNewest(String parentId) throws SQLException {
+    String newest =
+        "SELECT id FROM mb_runs WHERE submission_id = ? AND parent_id = '' ORDER BY seq DESC LIMIT 1";
+    return sql.first(newest, row -> row.text("id"), submissionId).equals(Optional.of(parentId));
+  }
+
   private boolean deployed() throws SQLException {
     return sql.first(
             """
             SELECT 1 FROM mb_results WHERE run_id = ? AND name = ?
-            UNION ALL SELECT 1 FROM mb_resources WHERE run_id = ? AND state = 'held'
+            UNION ALL SELECT 1 FROM mb_resources WHERE run_id = ? AND state = 'held' AND kind NOT LIKE ?
             """,
             row -> true,
             runId,
             FactStore.ENDPOINT_KEY,
-            runId)
+            runId,
+            Places.PREFIX + "%")
         .isPresent();
   }
 
-  private record EndedRun(String pipeline, String followUp, boolean required) {}
+  private record EndedRun(String pipeline, String parentId, String followUp, boolean required) {}
 }

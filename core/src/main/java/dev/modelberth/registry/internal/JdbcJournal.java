@@ -11,6 +11,7 @@ import dev.modelberth.pipeline.internal.LeaseLostException;
 import dev.modelberth.pipeline.internal.RunIds;
 import dev.modelberth.pipeline.internal.RunState;
 import dev.modelberth.pipeline.internal.StoredValue;
+import dev.modelberth.submission.SubmissionStatus;
 import java.sql.SQLException;
 import java.time.Clock;
 import java.time.Duration;
@@ -28,10 +29,15 @@ public final class JdbcJournal implements Journal {
       SET crashes = crashes + CASE WHEN holder IN ('', ?) THEN 0 ELSE 1 END,
         holder = ?, lease_until = ${now} + ?, fence = fence + 1, writes = 0
       WHERE id = ? AND ended = 0 AND (holder IN ('', ?, ?) OR lease_until <= ${now})
-        AND (cancel_requested = 1 OR NOT EXISTS (
-          SELECT 1 FROM mb_runs earlier
-          WHERE earlier.submission_id = mb_runs.submission_id AND earlier.seq < mb_runs.seq
-            AND earlier.ended = 0 AND (earlier.is_exclusive = 1 OR mb_runs.is_exclusive = 1)))
+        AND (cancel_requested = 1 OR (
+          NOT EXISTS (
+            SELECT 1 FROM mb_runs earlier
+            WHERE earlier.submission_id = mb_runs.submission_id AND earlier.seq < mb_runs.seq
+              AND ((earlier.ended = 0 AND (earlier.is_exclusive = 1 OR mb_runs.is_exclusive = 1))
+                OR (mb_runs.parent_id = '' AND earlier.parent_id = '' AND earlier.lease_until > ${now})))
+          AND (parent_id <> '' OR NOT EXISTS (
+            SELECT 1 FROM mb_resources x
+            WHERE x.submission_id = mb_runs.submission_id AND x.paying_until > ${now}))))
       RETURNING fence
       """;
   private static final String HELD = " WHERE id = ? AND fence = ? AND holder <> ''";
@@ -61,7 +67,7 @@ public final class JdbcJournal implements Journal {
                 sql, "(ended = 0 OR holder <> '') AND (ended = 0 OR lease_until > ${now})"));
   }
 
-  /** A submission's runs, oldest first. */
+  @Override
   public List<RunState> runsOf(String submissionId) {
     return database.read(sql -> RunRows.where(sql, "submission_id = ?", submissionId));
   }
@@ -203,12 +209,14 @@ public final class JdbcJournal implements Journal {
     return database.write(
         lease.term(),
         sql -> {
-          if (renew(sql, lease).isEmpty()) {
-            throw new LeaseLostException(lease.runId());
-          }
           sql.update(
               "INSERT INTO mb_limits VALUES (?) ON CONFLICT (kind) DO UPDATE SET kind = excluded.kind",
               resource.kind());
+          // Only now: waiting for the limit with the run's row locked would block this host's
+          // heartbeat.
+          if (renew(sql, lease).isEmpty()) {
+            throw new LeaseLostException(lease.runId());
+          }
           boolean room = ResourceRows.inUse(sql, resource.kind(), resource.name()) < max;
           if (room) {
             ResourceRows.own(sql, lease.runId(), place);
@@ -256,14 +264,34 @@ public final class JdbcJournal implements Journal {
     return database.read(sql -> ResourceRows.where(sql, "x.submission_id = ?", submissionId));
   }
 
-  /** Whether any submission has this resource on record. */
+  /**
+   * Whether any submission has this resource on record, at whichever place follows an {@code @}.
+   */
   public boolean knows(Resource resource) {
+    String name = resource.name();
+    String stem = name.substring(0, name.indexOf('@') + 1);
     return !database
         .read(
             sql ->
-                ResourceRows.where(
-                    sql, "x.kind = ? AND x.name = ?", resource.kind(), resource.name()))
+                stem.isEmpty()
+                    ? ResourceRows.where(sql, "x.kind = ? AND x.name = ?", resource.kind(), name)
+                    : ResourceRows.where(
+                        sql,
+                        "x.kind = ? AND substr(x.name, 1, ?) = ?",
+                        resource.kind(),
+                        stem.length(),
+                        stem))
         .isEmpty();
+  }
+
+  @Override
+  public boolean beginPaying(Debt debt, Duration atMost) {
+    return database.write(
+        sql ->
+            // The lock orders this against a redeploy, whose run then waits for the payment.
+            new Statuses(sql, RunIds.submissionOf(debt.runId()), clock.instant()).status()
+                    != SubmissionStatus.PENDING
+                && ResourceRows.beginPaying(sql, debt, atMost));
   }
 
   @Override

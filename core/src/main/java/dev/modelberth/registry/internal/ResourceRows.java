@@ -6,6 +6,7 @@ import dev.modelberth.pipeline.internal.Debt;
 import dev.modelberth.pipeline.internal.Entry;
 import dev.modelberth.pipeline.internal.RunIds;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.List;
 
 /** The table of resources. */
@@ -14,7 +15,10 @@ final class ResourceRows {
 
   private ResourceRows() {}
 
-  /** Records a resource, or takes over the submission's record of it. */
+  /**
+   * Records a resource, or takes over the submission's record of it. A follow-up leaves its
+   * parent's alone.
+   */
   static void own(Sql sql, String runId, Entry.Owned owned) throws SQLException {
     Resource resource = owned.resource();
     sql.update(
@@ -24,6 +28,8 @@ final class ResourceRows {
         ON CONFLICT (submission_id, kind, name) DO UPDATE
         SET data = excluded.data, run_id = excluded.run_id, stage = excluded.stage,
           lifetime = excluded.lifetime, state = 'held', error = ''
+        WHERE mb_resources.state <> 'held'
+          OR mb_resources.run_id <> (SELECT parent_id FROM mb_runs WHERE id = excluded.run_id)
         """,
         RunIds.submissionOf(runId),
         resource.kind(),
@@ -49,7 +55,8 @@ final class ResourceRows {
    */
   static void pay(Sql sql, Entry.Paid paid) throws SQLException {
     Debt debt = paid.debt();
-    String row = " WHERE seq = ? AND state = " + (debt.stopOnly() ? "'stopping'" : "'due'");
+    sql.update("UPDATE mb_resources SET paying_until = 0 WHERE seq = ?", debt.id());
+    String row = whereStillOwed(debt);
     if (!paid.error().isEmpty()) {
       sql.update("UPDATE mb_resources SET error = ?" + row, paid.error(), debt.id());
     } else if (debt.stopOnly()) {
@@ -57,6 +64,18 @@ final class ResourceRows {
     } else {
       sql.update("DELETE FROM mb_resources" + row, debt.id());
     }
+  }
+
+  static boolean beginPaying(Sql sql, Debt debt, Duration atMost) throws SQLException {
+    return sql.update(
+            "UPDATE mb_resources SET paying_until = ${now} + ?" + whereStillOwed(debt),
+            atMost.toMillis(),
+            debt.id())
+        > 0;
+  }
+
+  private static String whereStillOwed(Debt debt) {
+    return " WHERE seq = ? AND state = " + (debt.stopOnly() ? "'stopping'" : "'due'");
   }
 
   static int inUse(Sql sql, String kind, String exceptName) throws SQLException {

@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /** The submissions in the database. */
@@ -182,15 +183,19 @@ public final class SubmissionStore {
 
   /** Makes a submission pending again with a new run. Empty if it is pending already. */
   public Optional<String> rerun(String id, Workflow pipeline, String actor, String reason) {
+    AtomicReference<String> inserted = new AtomicReference<>();
     return database.write(
         sql -> {
           Instant now = clock.instant();
           Statuses statuses = new Statuses(sql, id, now);
           if (statuses.status() == SubmissionStatus.PENDING) {
-            return Optional.empty();
+            // By this very call, if it is the repeat of a commit whose reply was lost.
+            return Optional.ofNullable(inserted.get());
           }
           statuses.set(SubmissionStatus.PENDING, actor, reason);
-          return Optional.of(RunRows.insert(sql, id, pipeline, now));
+          String runId = RunRows.insert(sql, id, pipeline, now);
+          inserted.set(runId);
+          return Optional.of(runId);
         });
   }
 

@@ -68,6 +68,8 @@ CREATE TABLE mb_resources (
   lifetime TEXT NOT NULL,
   state TEXT NOT NULL,
   error TEXT NOT NULL DEFAULT '',
+  -- Until when a host may be removing it outside any run, by the database's clock.
+  paying_until BIGINT NOT NULL DEFAULT 0,
   UNIQUE (submission_id, kind, name)
 );
 CREATE INDEX mb_resources_run ON mb_resources (run_id);
