@@ -12,9 +12,11 @@ import dev.modelberth.submission.SubmissionRefusedException;
 import dev.modelberth.submission.SubmissionStatus;
 import dev.modelberth.submission.WrongStatusException;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -89,6 +91,25 @@ final class Chats implements AutoCloseable {
   void forget(String id) {
     closeChat(id);
     rewards.forget(id);
+  }
+
+  /** Drops the clients of submissions that were retired by another host, or by a follow-up. */
+  void prune() {
+    Set<String> ids = new HashSet<>(rewards.classifierIds());
+    synchronized (this) {
+      ids.addAll(chats.keySet());
+    }
+    ids.stream().filter(id -> !isInUse(id)).forEach(this::forget);
+  }
+
+  /** A pending submission's stages may be chatting with it. */
+  private boolean isInUse(String id) {
+    return host.registry()
+        .submissions()
+        .find(id)
+        .map(StoredSubmission::status)
+        .filter(status -> status == SubmissionStatus.DEPLOYED || status == SubmissionStatus.PENDING)
+        .isPresent();
   }
 
   private synchronized void closeChat(String id) {

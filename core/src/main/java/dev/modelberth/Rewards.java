@@ -13,6 +13,7 @@ import dev.modelberth.submission.SubmissionStatus;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
@@ -50,6 +51,10 @@ final class Rewards implements AutoCloseable {
               classifier.moveTo(endpointOf(name));
               return classifier;
             });
+  }
+
+  Set<String> classifierIds() {
+    return Set.copyOf(classifiers.keySet());
   }
 
   void forget(String id) {
