@@ -3,7 +3,6 @@ package dev.modelberth.quantize;
 import static dev.modelberth.quantize.Lanes.clamp;
 import static dev.modelberth.quantize.Lanes.nearest;
 
-import dev.modelberth.quantize.Kernel.UnusableWeight;
 import java.util.Arrays;
 
 /**
@@ -73,7 +72,7 @@ final class AffineFit {
       addSquares(rms, xs, n);
     }
     for (int lane = 0; lane < n; lane++) {
-      float range = UnusableWeight.requireAtMost(max[lane] - offsets[lane], Minifloats.F16_MAX);
+      float range = Kernel.requireAtMost(max[lane] - offsets[lane], Minifloats.F16_MAX);
       scales[lane] = range / 15;
       rms[lane] = (float) Math.sqrt(rms[lane] / Tile.BLOCK);
     }

@@ -13,7 +13,7 @@ final class Fp8Kernel implements Kernel {
     FloatFormat format = rows.format();
     for (int r = 0; r < rows.count(); r++) {
       format.get(rows.data(), r * row.length, row);
-      float largest = UnusableWeight.requireAtMost(largestMagnitude(), Float.MAX_VALUE);
+      float largest = Kernel.requireAtMost(largestMagnitude(), Float.MAX_VALUE);
       float scale = format.storedScale(largest / Minifloats.E4M3_MAX);
       format.put(scales, r, scale);
       encodeRow(scale, out, r * row.length);

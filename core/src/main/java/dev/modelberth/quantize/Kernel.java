@@ -13,13 +13,14 @@ interface Kernel {
    */
   void encode(Rows rows, byte[] out, byte[] scales);
 
-  /** Thrown by a kernel, which doesn't know the tensor's name, to a caller that does. */
-  final class UnusableWeight extends RuntimeException {
-    static float requireAtMost(float value, float largest) {
-      if (Math.abs(value) <= largest) {
-        return value;
-      }
-      throw new UnusableWeight();
+  /** Returns the value if its magnitude is within the limit, which NaN's never is. */
+  static float requireAtMost(float value, float largest) {
+    if (Math.abs(value) <= largest) {
+      return value;
     }
+    throw new UnusableWeight();
   }
+
+  /** Thrown by a kernel, which doesn't know the tensor's name, to a caller that does. */
+  final class UnusableWeight extends RuntimeException {}
 }

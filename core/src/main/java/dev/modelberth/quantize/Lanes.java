@@ -40,6 +40,19 @@ final class Lanes {
     }
   }
 
+  static void divide(float[] values, float divisor, int n) {
+    for (int i = 0; i < n; i++) {
+      values[i] /= divisor;
+    }
+  }
+
+  /** Inverts scales that are not negative. The tiny term keeps 0 finite, and is lost in others. */
+  static void invert(float[] scales, int n) {
+    for (int i = 0; i < n; i++) {
+      scales[i] = 1 / (scales[i] + Float.MIN_NORMAL);
+    }
+  }
+
   static void raiseToMagnitudes(float[] largest, float[] a, float[] b, int n) {
     for (int i = 0; i < n; i++) {
       largest[i] = max(largest[i], max(abs(a[i]), abs(b[i])));
@@ -82,6 +95,11 @@ final class Lanes {
     for (int i = 0; i < n; i++) {
       words[i] = base + a[i] + 0x10 * b[i] + 0x100 * c[i] + 0x1000 * d[i];
     }
+  }
+
+  /** The low 16 bits of two words, as one number. */
+  static int join(float low, float high) {
+    return (Float.floatToRawIntBits(low) & 0xFFFF) | Float.floatToRawIntBits(high) << 16;
   }
 
   /** 1 / scale, or 0 for a scale too small to have one. */

@@ -1,7 +1,5 @@
 package dev.modelberth.quantize;
 
-import dev.modelberth.quantize.Kernel.UnusableWeight;
-
 /**
  * compressed-tensors' symmetric 4-bit and 8-bit integers, with a scale for each group of columns.
  *
@@ -43,7 +41,7 @@ record PackedInt(int bits, int groupSize, boolean signedScale) implements Encodi
     // The sign is a coin toss, so a branch on it would be mispredicted half of the time.
     int sign = (above - below - 1) & Integer.MIN_VALUE;
     float extreme = Float.intBitsToFloat(sign | Math.max(below, above));
-    UnusableWeight.requireAtMost(extreme, Float.MAX_VALUE);
+    Kernel.requireAtMost(extreme, Float.MAX_VALUE);
     return signedScale ? extreme / -zero() : Math.abs(extreme) / (zero() - 0.5f);
   }
 

@@ -62,7 +62,7 @@ final class Q6kKernel extends TiledKernel {
     tile.ranges(from, from + GROUP, min, max);
     for (int lane = 0; lane < tile.lanes; lane++) {
       float extreme = tile.extreme(lane, from, min[lane], max[lane]);
-      UnusableWeight.requireAtMost(extreme, Minifloats.F16_MAX);
+      Kernel.requireAtMost(extreme, Minifloats.F16_MAX);
       unitFactors[lane] = Math.abs(extreme) < NEGLIGIBLE ? 0 : -1 / extreme;
     }
     Arrays.fill(best, 0);

@@ -32,11 +32,11 @@ final class Q8Kernel extends TiledKernel {
    * Writes the scales for these largest magnitudes, and replaces those by factors to round with.
    */
   static void writeScales(float[] factors, int blocks, byte[] out, int start) {
-    for (int lane = 0; lane < blocks; lane++) {
-      float scale = factors[lane] / 127;
-      putScale(out, start + lane * BLOCK_BYTES, scale);
-      factors[lane] = Lanes.reciprocal(scale);
+    Lanes.divide(factors, 127, blocks);
+    for (int block = 0; block < blocks; block++) {
+      putScale(out, start + block * BLOCK_BYTES, factors[block]);
     }
+    Lanes.invert(factors, blocks);
   }
 
   private static void roundTiesAwayFromZero(float[] weights, float[] factors, int n) {

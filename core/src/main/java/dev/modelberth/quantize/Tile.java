@@ -141,8 +141,8 @@ final class Tile {
     float[] d = words[3];
     int count = lanes;
     for (int lane = 0; lane < count; lane++) {
-      int low = (floatToRawIntBits(a[lane]) & 0xFFFF) | floatToRawIntBits(b[lane]) << 16;
-      int high = (floatToRawIntBits(c[lane]) & 0xFFFF) | floatToRawIntBits(d[lane]) << 16;
+      int low = Lanes.join(a[lane], b[lane]);
+      int high = Lanes.join(c[lane], d[lane]);
       long eight = Integer.toUnsignedLong(low) | (long) high << 32;
       Bytes.putLong(out, start + stride * lane, eight ^ flip);
     }

@@ -22,7 +22,7 @@ abstract class TiledKernel implements Kernel {
 
   /** Writes a block's scale as F16, and returns the bits. */
   static int putScale(byte[] out, int at, float scale) {
-    int bits = Minifloats.toF16(UnusableWeight.requireAtMost(scale, Minifloats.F16_MAX));
+    int bits = Minifloats.toF16(Kernel.requireAtMost(scale, Minifloats.F16_MAX));
     Bytes.putShort(out, at, bits);
     return bits;
   }

@@ -13,6 +13,7 @@ import java.nio.FloatBuffer;
  * two views of one buffer does its job.
  */
 final class Transposer {
+  private static final int BLOCK_BYTES = Tile.BLOCK * Short.BYTES;
   private static final int BF16_BITS = 0xFFFF_0000;
 
   /** The sign, and F16's exponent and mantissa once they are shifted to a float's places. */
@@ -34,33 +35,40 @@ final class Transposer {
   /** Sets {@code columns[j][lane]} to weight j of block {@code first + lane}. */
   void load(Rows rows, int first, int lanes, float[][] columns) {
     FloatFormat format = rows.format();
+    if (format == FloatFormat.F32) {
+      for (int j = 0; j < Tile.BLOCK; j++) {
+        gatherF32(rows.data(), first * Tile.BLOCK + j, lanes, columns[j]);
+      }
+      return;
+    }
     // Widened by shifts, F16's infinity would pass for a number.
     if (format == FloatFormat.F16 && first == 0 && !format.allFinite(rows.data(), rows.weights())) {
       throw new UnusableWeight();
     }
-    int blockBytes = Tile.BLOCK * format.bytes;
     int j = 0;
     while (j < Tile.BLOCK) {
-      gather(rows.data(), first * blockBytes + j * format.bytes, blockBytes, lanes);
+      gatherPairs(rows.data(), first * BLOCK_BYTES + j * Short.BYTES, lanes);
       for (int[] word : words) {
-        if (format == FloatFormat.F32) {
-          widen(word, 0, 0, -1, lanes, columns[j++]);
-        } else {
-          widenHalf(word, Short.SIZE, format, lanes, columns[j++]);
-          widenHalf(word, 0, format, lanes, columns[j++]);
-        }
+        widen(word, Short.SIZE, format, lanes, columns[j++]);
+        widen(word, 0, format, lanes, columns[j++]);
       }
     }
   }
 
-  private void gather(byte[] data, int start, int stride, int lanes) {
+  private static void gatherF32(byte[] data, int start, int lanes, float[] column) {
+    for (int lane = 0; lane < lanes; lane++) {
+      column[lane] = FloatFormat.F32.get(data, start + Tile.BLOCK * lane);
+    }
+  }
+
+  private void gatherPairs(byte[] data, int start, int lanes) {
     int[] a = words[0];
     int[] b = words[1];
     int[] c = words[2];
     int[] d = words[3];
     for (int lane = 0; lane < lanes; lane++) {
-      long low = Bytes.getLong(data, start + stride * lane);
-      long high = Bytes.getLong(data, start + stride * lane + Long.BYTES);
+      long low = Bytes.getLong(data, start + BLOCK_BYTES * lane);
+      long high = Bytes.getLong(data, start + BLOCK_BYTES * lane + Long.BYTES);
       a[lane] = (int) low;
       b[lane] = (int) (low >>> 32);
       c[lane] = (int) high;
@@ -68,18 +76,13 @@ final class Transposer {
     }
   }
 
-  private void widenHalf(int[] word, int left, FloatFormat format, int lanes, float[] column) {
-    if (format == FloatFormat.BF16) {
-      widen(word, left, 0, BF16_BITS, lanes, column);
-    } else {
-      widen(word, left, F16_SHIFT, F16_BITS, lanes, column);
+  private void widen(int[] word, int left, FloatFormat format, int lanes, float[] column) {
+    boolean f16 = format == FloatFormat.F16;
+    shift(word, left, f16 ? F16_SHIFT : 0, f16 ? F16_BITS : BF16_BITS, lanes, widened);
+    asFloats.get(0, column, 0, lanes);
+    if (f16) {
       Lanes.scale(column, column, F16_REBIAS, lanes);
     }
-  }
-
-  private void widen(int[] word, int left, int right, int mask, int lanes, float[] column) {
-    shift(word, left, right, mask, lanes, widened);
-    asFloats.get(0, column, 0, lanes);
   }
 
   private static void shift(int[] word, int left, int right, int mask, int lanes, byte[] out) {

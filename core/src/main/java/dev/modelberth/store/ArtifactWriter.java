@@ -13,6 +13,9 @@ public final class ArtifactWriter implements AutoCloseable {
   /** Small enough that the store gets the bytes from the CPU's cache, where hashing left them. */
   private static final int SLICE_BYTES = 256 << 10;
 
+  /** The JVM switches to its fastest SHA-256 after so many calls, however large they are. */
+  private static final int HASH_STEP_BYTES = 2048;
+
   private final ArtifactUpload upload;
   private final ObjectWriter object;
   private final String name;
@@ -37,10 +40,17 @@ public final class ArtifactWriter implements AutoCloseable {
     while (bytes.hasRemaining()) {
       int count = Math.min(bytes.remaining(), SLICE_BYTES);
       ByteBuffer slice = bytes.slice(bytes.position(), count);
-      digest.update(slice);
+      hash(slice);
       upload.guarded(() -> object.write(slice.rewind()));
       bytes.position(bytes.position() + count);
       written += count;
+    }
+  }
+
+  private void hash(ByteBuffer slice) {
+    int end = slice.limit();
+    while (slice.position() < end) {
+      digest.update(slice.limit(Math.min(end, slice.position() + HASH_STEP_BYTES)));
     }
   }
 
