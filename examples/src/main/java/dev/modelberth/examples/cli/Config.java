@@ -12,6 +12,8 @@ import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.modelberth.deploy.Deployer;
+import dev.modelberth.deploy.ExistingServer;
+import dev.modelberth.inference.Endpoint;
 import dev.modelberth.kubernetes.Cluster;
 import dev.modelberth.store.ArtifactStore;
 import dev.modelberth.store.s3.S3Store;
@@ -29,8 +31,9 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The file of {@code submit --config}: the store, the cluster and the resources to use in place of
- * this machine. It names credentials and never holds them. Reading it sends no request.
+ * The file of {@code submit --config}: the store, the cluster and the resources, or a server that
+ * already runs, to use in place of this machine. It names credentials and never holds them. Reading
+ * it sends no request.
  */
 final class Config implements AutoCloseable {
   private static final int VERSION = 1;
@@ -147,7 +150,15 @@ final class Config implements AutoCloseable {
     deployers =
         root.section("kserve", section -> ClusterConfig.kserve(section, connect(where)))
             .orElse(List.of());
+    Optional<Deployer> server = root.section("server", Config::existingServer);
     root.refuseUnknownKeys();
+    if (server.isPresent()) {
+      if (store != null || where.isPresent()) {
+        throw new IllegalArgumentException(
+            "nothing is uploaded or deployed for a \"server\". Remove it, or the other sections.");
+      }
+      deployers = List.of(server.get());
+    }
     if (where.isPresent() && cluster == null) {
       throw new IllegalArgumentException(
           "nothing runs on the cluster. Add \"upload\" or \"kserve\".");
@@ -166,6 +177,14 @@ final class Config implements AutoCloseable {
               .build();
     }
     return cluster;
+  }
+
+  private static Deployer existingServer(ConfigSection section) {
+    Endpoint.Builder endpoint =
+        Endpoint.builder(section.required("url"), section.required("model"));
+    section.text("credential", endpoint::credential);
+    section.pairs("headers", endpoint::header);
+    return ExistingServer.at(endpoint.build());
   }
 
   private static ArtifactStore openStore(

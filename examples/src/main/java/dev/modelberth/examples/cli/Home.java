@@ -4,6 +4,7 @@ import dev.modelberth.Modelberth;
 import dev.modelberth.ModelberthBuilder;
 import dev.modelberth.Pipeline;
 import dev.modelberth.Submissions;
+import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -41,9 +42,14 @@ final class Home implements AutoCloseable {
     return berth.submissions().as(System.getProperty("user.name", "cli"));
   }
 
+  /** The pipeline of these options. Nothing is stored. */
+  Pipeline build(Release release) {
+    return build(release.name(), release);
+  }
+
   /** Stores the options and returns their pipeline. */
   Pipeline store(Release release) {
-    Pipeline pipeline = build(release.name(), release);
+    Pipeline pipeline = build(release);
     release.save(folder);
     return pipeline;
   }
@@ -55,9 +61,18 @@ final class Home implements AutoCloseable {
     return berth.submissions().get(submissionId).pipeline().flatMap(this::register);
   }
 
-  /** Registers every stored pipeline. */
+  /**
+   * Registers every stored pipeline. One that can't be built any more, because its kubeconfig is
+   * gone, say, gets a warning and does not hold up the others.
+   */
   void registerAll() {
-    Release.stored(folder).forEach(this::register);
+    for (String name : Release.stored(folder)) {
+      try {
+        register(name);
+      } catch (IllegalArgumentException | UncheckedIOException e) {
+        view.warn("pipeline " + name + " is left out. " + e.getMessage());
+      }
+    }
   }
 
   private Optional<Release> register(String name) {

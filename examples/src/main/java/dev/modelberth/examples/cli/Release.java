@@ -119,16 +119,19 @@ record Release(
             .map(Config::deployers)
             .filter(configured -> !configured.isEmpty())
             .orElseGet(() -> List.of(LlamaCpp.builder().detached(keep).build()));
-    Pipeline.Builder pipeline =
-        Pipeline.builder(name)
-            .upload(
-                Recipe.named(recipe),
-                opened
-                    .flatMap(Config::store)
-                    .orElseGet(() -> ArtifactStore.folder(home.resolve("artifacts"))),
-                opened.flatMap(Config::uploader).orElseGet(Uploader::inHost))
-            .deploy(deployers.get(0), deployers.stream().skip(1).toArray(Deployer[]::new))
-            .stress(check);
+    Recipe named = Recipe.named(recipe);
+    Pipeline.Builder pipeline = Pipeline.builder(name);
+    if (deployers.stream().anyMatch(Deployer::needsArtifact)) {
+      pipeline.upload(
+          named,
+          opened
+              .flatMap(Config::store)
+              .orElseGet(() -> ArtifactStore.folder(home.resolve("artifacts"))),
+          opened.flatMap(Config::uploader).orElseGet(Uploader::inHost));
+    }
+    pipeline
+        .deploy(deployers.get(0), deployers.stream().skip(1).toArray(Deployer[]::new))
+        .stress(check);
     return followUps.addTo(pipeline, home).build();
   }
 

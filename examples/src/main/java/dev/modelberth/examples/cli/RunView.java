@@ -50,6 +50,10 @@ final class RunView implements RunListener, AutoCloseable {
     }
   }
 
+  void warn(String message) {
+    bar.println("warning: " + message);
+  }
+
   @Override
   public void close() {
     bar.close();

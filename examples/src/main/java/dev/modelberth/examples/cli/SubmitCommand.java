@@ -2,7 +2,6 @@ package dev.modelberth.examples.cli;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.modelberth.Pipeline;
 import dev.modelberth.format.PromptFormatter;
 import dev.modelberth.pipeline.Plan;
 import dev.modelberth.submission.Submission;
@@ -75,7 +74,10 @@ final class SubmitCommand extends RunCommand {
       description = "Judge targets on an interval, such as 0.95.")
   private @Nullable Double confidence;
 
-  @Option(names = "--config", paramLabel = "FILE", description = "The store and cluster to use.")
+  @Option(
+      names = "--config",
+      paramLabel = "FILE",
+      description = "The store and cluster, or the running server, to use.")
   private @Nullable Path config;
 
   @Option(names = "--keep", description = "Leave a local deployment running.")
@@ -109,12 +111,11 @@ final class SubmitCommand extends RunCommand {
             followUps.chosen(home()),
             configJson());
     try (Home home = Home.open(this)) {
-      Pipeline pipeline = home.store(release);
       if (planOnly) {
-        show(home.berth().plan(submission, pipeline));
+        show(home.berth().plan(submission, home.build(release)));
         return Exit.OK;
       }
-      return follow(home, home.berth().submit(submission, pipeline), keep);
+      return follow(home, home.berth().submit(submission, home.store(release)), keep);
     }
   }
 

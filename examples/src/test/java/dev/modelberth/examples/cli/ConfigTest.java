@@ -103,6 +103,8 @@ class ConfigTest {
           {'version': 1, 'kserv': {}}                          | unknown key "kserv". The keys here are version, store,
           {'version': 1, 'store': {'url': 'models'}}           | store: 'models' is not an S3 URL
           {'version': 1, 'kserve': {}}                         | kserve: it needs a cluster
+          {'version': 1, 'server': {'url': 'http://a'}}        | server: "model" is missing
+          {CLUSTER, 'server': {'url': 'http://a', 'model': 'm'}} | nothing is uploaded or deployed for a "server"
           {CLUSTER}                                            | nothing runs on the cluster
           {CLUSTER, 'upload': {'pods': 2}}                     | upload: "image" is missing
           {CLUSTER, 'upload': {'image': 'w', 'pods': 1.5}}     | upload.pods: '1.5' is not a whole number

@@ -123,12 +123,48 @@ class SubmitCommandTest {
   }
 
   @Test
+  void anExistingServerIsCheckedWithNoUploadAndLeftRunning() throws IOException {
+    String url = run(submit(1, "--keep")).json().get("endpoint").asText();
+    Path config =
+        Files.writeString(
+            folder.resolve("server.json"),
+            "{\"version\": 1, \"server\": {\"url\": \"%s\", \"model\": \"%s\"}}"
+                .formatted(url, ID));
+
+    Cli cli = run(submit(2, "--config", config.toString()));
+
+    assertThat(cli.exit()).as(cli.toString()).isZero();
+    assertThat(outcomes(cli.json())).containsExactly("deploy succeeded", "stress succeeded");
+    assertThat(cli.json().get("endpoint").asText()).isEqualTo(url);
+    assertThat(command("teardown", "tiny_v2").exit()).isZero();
+    assertThat(Servers.under(folder)).hasSize(1);
+    assertThat(command("teardown", ID).exit()).isZero();
+  }
+
+  @Test
   void planShowsSizesAndLintAndMovesNoWeights() {
     JsonNode plan = run(submit(1, "--plan", "--formatter", "llama3")).json();
 
     assertThat(plan.at("/steps/0/bytes").asLong()).isPositive();
     assertThat(plan.at("/steps/1/warnings").toString()).contains("<|eot_id|>");
     assertThat(command("list").json()).isEmpty();
+    assertThat(Release.stored(home)).isEmpty();
+  }
+
+  @Test
+  void aStoredPipelineThatCannotBeBuiltDoesNotHoldUpMaintenance() {
+    String config =
+        """
+        {"version": 1, "cluster": {"kubeconfig": "%s"}, "kserve": {}}"""
+            .formatted(folder.resolve("deleted-kubeconfig"));
+    new Release(
+            Release.VERSION, "q8_0", 1, List.of(), null, false, new FollowUps(null, null), config)
+        .save(home);
+
+    Cli cli = command("maintain");
+
+    assertThat(cli.exit()).as(cli.toString()).isZero();
+    assertThat(cli.err()).contains("is left out", "deleted-kubeconfig");
   }
 
   @Test
