@@ -6,7 +6,7 @@
 
   <groupId>dev.modelberth</groupId>
   <artifactId>modelberth-parent</artifactId>
-  <version>1.0.0-SNAPSHOT</version>
+  <version>1.0.0</version>
   <packaging>pom</packaging>
 
   <name>Modelberth</name>
@@ -29,7 +29,7 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
-    <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
+    <project.build.outputTimestamp>2026-12-25T00:00:00Z</project.build.outputTimestamp>
     <slf4j.version>2.0.17</slf4j.version>
     <!-- JVM flags that a module adds to its tests. -->
     <test.jvm.flags/>
@@ -96,6 +96,11 @@
         <groupId>org.slf4j</groupId>
         <artifactId>slf4j-simple</artifactId>
         <version>${slf4j.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.micrometer</groupId>
+        <artifactId>micrometer-core</artifactId>
+        <version>1.16.9</version>
       </dependency>
       <dependency>
         <groupId>org.postgresql</groupId>
@@ -185,6 +190,44 @@
               </manifestEntries>
             </archive>
           </configuration>
+        </plugin>
+        <!-- The libraries' sources and Javadoc are packed at verify, which keeps package quick. -->
+        <plugin>
+          <artifactId>maven-source-plugin</artifactId>
+          <version>3.4.0</version>
+          <executions>
+            <execution>
+              <phase>verify</phase>
+              <goals>
+                <goal>jar-no-fork</goal>
+              </goals>
+            </execution>
+          </executions>
+        </plugin>
+        <plugin>
+          <artifactId>maven-javadoc-plugin</artifactId>
+          <version>3.12.0</version>
+          <configuration>
+            <doclint>all,-missing</doclint>
+            <failOnWarnings>true</failOnWarnings>
+            <quiet>true</quiet>
+            <notimestamp>true</notimestamp>
+            <locale>en</locale>
+            <bottom>Modelberth is under the Apache License 2.0.</bottom>
+            <detectOfflineLinks>false</detectOfflineLinks>
+            <sourceFileExcludes>
+              <exclude>**/internal/**</exclude>
+              <exclude>**/quantize/Vector*.java</exclude>
+            </sourceFileExcludes>
+          </configuration>
+          <executions>
+            <execution>
+              <phase>verify</phase>
+              <goals>
+                <goal>jar</goal>
+              </goals>
+            </execution>
+          </executions>
         </plugin>
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>

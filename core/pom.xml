@@ -7,7 +7,7 @@
   <parent>
     <groupId>dev.modelberth</groupId>
     <artifactId>modelberth-parent</artifactId>
-    <version>1.0.0-SNAPSHOT</version>
+    <version>1.0.0</version>
   </parent>
 
   <artifactId>modelberth-core</artifactId>
@@ -96,7 +96,6 @@
     <dependency>
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-core</artifactId>
-      <version>1.16.9</version>
       <optional>true</optional>
     </dependency>
     <dependency>
@@ -160,6 +159,12 @@
             </goals>
           </execution>
         </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-source-plugin</artifactId>
+      </plugin>
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
       </plugin>
     </plugins>
   </build>

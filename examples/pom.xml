@@ -7,7 +7,7 @@
   <parent>
     <groupId>dev.modelberth</groupId>
     <artifactId>modelberth-parent</artifactId>
-    <version>1.0.0-SNAPSHOT</version>
+    <version>1.0.0</version>
   </parent>
 
   <artifactId>modelberth-examples</artifactId>
@@ -16,6 +16,7 @@
 
   <properties>
     <module.name>dev.modelberth.examples</module.name>
+    <maven.install.skip>true</maven.install.skip>
   </properties>
 
   <dependencies>
@@ -40,6 +41,18 @@
     <dependency>
       <groupId>com.zaxxer</groupId>
       <artifactId>HikariCP</artifactId>
+    </dependency>
+    <!-- For compiling SpringHost alone. -->
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-autoconfigure</artifactId>
+      <version>3.5.16</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-core</artifactId>
+      <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>dev.modelberth</groupId>
@@ -83,7 +96,7 @@
             <configuration>
               <includeScope>runtime</includeScope>
               <outputDirectory>${project.build.directory}/lib</outputDirectory>
-              <overWriteSnapshots>true</overWriteSnapshots>
+              <overWriteReleases>true</overWriteReleases>
               <silent>true</silent>
             </configuration>
           </execution>

@@ -79,7 +79,7 @@ final class Chats implements AutoCloseable {
             ModelChat.builder(id, endpoint, client, tokenizer)
                 .formatter(submission.formatter())
                 .generation(submission.generation())
-                .reward(reward);
+                .rewardModel(reward);
         cached = new Cached(endpoint, host.settings().chats.apply(chat).build());
         chats.put(id, cached);
       }

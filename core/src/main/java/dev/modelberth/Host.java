@@ -61,7 +61,7 @@ final class Host implements AutoCloseable {
         new Sources(
             settings.source != null
                 ? settings.source
-                : ModelSource.folderOrHub(home.resolve("cache")),
+                : ModelSource.localOrHub(home.resolve("cache")),
             settings.source == null,
             registry.facts());
     tenants = new Tenants(this);

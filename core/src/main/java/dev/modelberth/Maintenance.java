@@ -55,6 +55,7 @@ final class Maintenance {
         .ifPresent(
             unused -> actions.addAll(new UnusedArtifacts(host, before(unused)).sweep(preview)));
     if (!preview) {
+      attempt("chats", host.chats()::prune);
       for (ArtifactStore store : UnusedArtifacts.stores(host)) {
         attempt(store.location(""), () -> Artifacts.in(store).sweep(DEAD_UPLOAD_AGE));
       }

@@ -49,8 +49,8 @@ public final class Pipeline {
     return workflow.name();
   }
 
-  /** The names of its stages, in order. */
-  public List<String> stages() {
+  /** In order, and without those of its follow-ups. */
+  public List<String> stageNames() {
     return workflow.steps().stream().map(Workflow.Step::name).toList();
   }
 
@@ -64,7 +64,7 @@ public final class Pipeline {
 
   @Override
   public String toString() {
-    return name() + ": " + String.join(" -> ", stages());
+    return name() + ": " + String.join(" -> ", stageNames());
   }
 
   /** Builds a {@link Pipeline}. Faults are kept for {@link #build}, which lists them all. */

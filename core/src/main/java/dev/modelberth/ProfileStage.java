@@ -36,7 +36,7 @@ record ProfileStage(UnaryOperator<Profile.Builder> configure) implements Stage<P
   @Override
   public ProfileResult run(StageContext context) throws InterruptedException {
     Profile.Builder profile =
-        Profile.builder().check(UserLoad.check(context).build()).listener(UserLoad.relay(context));
+        Profile.builder().check(UserLoad.check(context).build()).progress(UserLoad.relay(context));
     ProfileResult result = configure.apply(profile).build().run(context.get(Stages.ENDPOINT));
     if (result.interrupted()) {
       throw new InterruptedException("The profile was interrupted.");

@@ -99,7 +99,7 @@ final class RecordExport {
         .set(RecordField.REWARD_MODEL, submission.rewardModel())
         .set(
             RecordField.GENERATION_PARAMS,
-            submission.generation().toBuilder().stoppingWords(submission.stopWords()).build())
+            submission.generation().toBuilder().stopWords(submission.stopWords()).build())
         .set(RecordField.FORMATTER, submission.formatter().toBuilder().stopWords().build());
   }
 

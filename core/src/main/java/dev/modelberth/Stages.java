@@ -17,7 +17,10 @@ import dev.modelberth.stress.ProfileResult;
 import dev.modelberth.stress.StressResult;
 import dev.modelberth.submission.Submission;
 
-/** The names of the built-in stages, and the keys that every pipeline shares. */
+/**
+ * The keys that every pipeline shares: the inputs of a run, the facts that stages publish while
+ * planning, and the results of the built-in stages.
+ */
 public final class Stages {
   /** Input: what was submitted. */
   public static final StageKey<Submission> SUBMISSION = StageKey.unstored("modelberth.submission");

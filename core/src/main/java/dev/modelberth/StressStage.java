@@ -46,7 +46,7 @@ record StressStage(UnaryOperator<StressCheck.Builder> configure) implements Stag
                         "There is no endpoint to check, because its stage was skipped."));
     StressResult result =
         configure
-            .apply(UserLoad.check(context).listener(UserLoad.relay(context)))
+            .apply(UserLoad.check(context).progress(UserLoad.relay(context)))
             .build()
             .run(endpoint);
     if (result.interrupted()) {

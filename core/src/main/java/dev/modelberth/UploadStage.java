@@ -94,7 +94,7 @@ record UploadStage(Recipe recipe, ArtifactStore store, Uploader uploader, List<D
             .plan(
                 context.get(Stages.HOST).sources().source(),
                 snapshot,
-                needs.recipeJson().map(Recipe::parse).orElse(recipe),
+                needs.recipe().orElse(recipe),
                 needs.gpuCount());
     context.publish(Stages.QUANTIZATION, plan);
     context.publish(Stages.STORE, store);

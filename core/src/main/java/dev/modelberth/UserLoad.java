@@ -3,6 +3,7 @@ package dev.modelberth;
 import dev.modelberth.format.Conversation;
 import dev.modelberth.format.Tokenizer;
 import dev.modelberth.inference.GenerationParams;
+import dev.modelberth.inference.Input;
 import dev.modelberth.pipeline.PlanContext;
 import dev.modelberth.pipeline.StageContext;
 import dev.modelberth.pipeline.Values;
@@ -42,7 +43,7 @@ final class UserLoad {
     // A new seed each time: a server that has seen a prompt answers it from its cache.
     long seed = ThreadLocalRandom.current().nextLong();
     return StressCheck.builder()
-        .generation(generation.toBuilder().stoppingWords(submission.stopWords()).build())
+        .generation(generation.toBuilder().stopWords(submission.stopWords()).build())
         .stopTokenIds(
             submission.stopWords().stream()
                 .flatMapToInt(word -> tokenizer.controlTokenId(word).stream())
@@ -51,7 +52,7 @@ final class UserLoad {
         .logProbabilities(
             generation.bestOf() > 1
                 && submission.rewardModel().equals(Submission.DEFAULT_REWARD_MODEL))
-        .tokenPrompts(index -> prompt(submission, tokenizer, seed + index))
+        .inputs(index -> Input.tokens(prompt(submission, tokenizer, seed + index)))
         .credentials(values.get(Stages.HOST).credentials())
         .warmUpUntilSettled(MAX_WARM_UP_REQUESTS);
   }

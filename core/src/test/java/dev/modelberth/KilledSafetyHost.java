@@ -62,7 +62,7 @@ final class KilledSafetyHost {
 
   static Submission submission(String folder) {
     return Submission.of(folder)
-        .generation(g -> g.maxInputTokens(256).maxOutputTokens(6).stoppingWords())
+        .generation(g -> g.maxInputTokens(256).maxOutputTokens(6).stopWords())
         .build();
   }
 

@@ -65,8 +65,8 @@ class PipelineBuilderTest {
             .remove("c")
             .build();
 
-    assertThat(changed.stages()).containsExactly("first", "a", "second", "other");
-    assertThat(original.stages()).containsExactly("a", "b", "c");
+    assertThat(changed.stageNames()).containsExactly("first", "a", "second", "other");
+    assertThat(original.stageNames()).containsExactly("a", "b", "c");
   }
 
   @Test
@@ -78,7 +78,7 @@ class PipelineBuilderTest {
             .gate(key("a"), Verdict::pass)
             .build();
 
-    assertThat(pipeline.stages()).containsExactly("a", "gate-a", "gate-a-2");
+    assertThat(pipeline.stageNames()).containsExactly("a", "gate-a", "gate-a-2");
   }
 
   @Test

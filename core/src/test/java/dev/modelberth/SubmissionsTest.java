@@ -45,7 +45,7 @@ class SubmissionsTest extends OnEachDatabase {
             .developer("dév'; --")
             .displayName("<b>Ada</b>")
             .formatter(PromptFormatter.llama3())
-            .generation(g -> g.bestOf(8).stoppingWords("\n", "####"))
+            .generation(g -> g.bestOf(8).stopWords("\n", "####"))
             .label("team", "a=b")
             .build();
     Modelberth berth = rig.open();

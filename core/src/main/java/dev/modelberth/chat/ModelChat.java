@@ -55,10 +55,9 @@ public final class ModelChat implements Chat, AutoCloseable {
     this.formatter = builder.formatter;
     this.stopWords =
         new StopWords(
-            Stream.concat(
-                    builder.generation.stoppingWords().stream(), formatter.stopWords().stream())
+            Stream.concat(builder.generation.stopWords().stream(), formatter.stopWords().stream())
                 .toList());
-    this.generation = builder.generation.toBuilder().stoppingWords(stopWords.words()).build();
+    this.generation = builder.generation.toBuilder().stopWords(stopWords.words()).build();
     // vLLM takes control tokens out of the text before it looks for stop words.
     this.stopTokenIds =
         stopWords.words().stream()
@@ -186,7 +185,7 @@ public final class ModelChat implements Chat, AutoCloseable {
     }
 
     /** Default: {@link RewardModel#meanLogProbability()}. The chat never closes it. */
-    public Builder reward(RewardModel reward) {
+    public Builder rewardModel(RewardModel reward) {
       this.reward = reward;
       return this;
     }

@@ -2,6 +2,7 @@ package dev.modelberth.deploy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.modelberth.inference.Endpoint;
+import dev.modelberth.internal.JsonFormat;
 
 /**
  * A model that has answered a real request.
@@ -12,6 +13,8 @@ import dev.modelberth.inference.Endpoint;
  * @param gpuCount how many of them
  */
 public record Deployment(DeploymentRef ref, Endpoint endpoint, String gpuKind, int gpuCount) {
+  private static final JsonFormat FORMAT = new JsonFormat("The deployment", 1);
+
   /** A deployment for which no GPU was reserved. */
   public static Deployment of(DeploymentRef ref, Endpoint endpoint) {
     return new Deployment(ref, endpoint, "", 0);
@@ -19,7 +22,7 @@ public record Deployment(DeploymentRef ref, Endpoint endpoint, String gpuKind, i
 
   /** Reads what {@link #toJson} wrote. */
   public static Deployment parse(String json) {
-    JsonNode node = VersionedJson.parse(json, "deployment");
+    JsonNode node = FORMAT.parse(json);
     return new Deployment(
         DeploymentRef.parse(node.required("ref").asText()),
         Endpoint.parse(node.required("endpoint").asText()),
@@ -29,7 +32,8 @@ public record Deployment(DeploymentRef ref, Endpoint endpoint, String gpuKind, i
 
   /** The deployment as versioned JSON, which holds no secret. */
   public String toJson() {
-    return VersionedJson.start()
+    return FORMAT
+        .start()
         .put("ref", ref.toJson())
         .put("endpoint", endpoint.toJson())
         .put("gpu_kind", gpuKind)

@@ -2,6 +2,7 @@ package dev.modelberth.deploy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.modelberth.internal.JsonFormat;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
@@ -17,6 +18,7 @@ import java.util.TreeMap;
  */
 public record DeploymentRef(
     String kind, String name, String owner, Map<String, String> attributes) {
+  private static final JsonFormat FORMAT = new JsonFormat("The deployment reference", 1);
 
   /** Copies the attributes, and sorts them so that equal references have equal JSON. */
   public DeploymentRef {
@@ -25,7 +27,7 @@ public record DeploymentRef(
 
   /** Reads what {@link #toJson} wrote. */
   public static DeploymentRef parse(String json) {
-    JsonNode node = VersionedJson.parse(json, "deployment reference");
+    JsonNode node = FORMAT.parse(json);
     Map<String, String> attributes = new HashMap<>();
     node.path("attributes").forEachEntry((name, value) -> attributes.put(name, value.asText()));
     return new DeploymentRef(
@@ -47,7 +49,7 @@ public record DeploymentRef(
 
   /** The reference as versioned JSON. */
   public String toJson() {
-    ObjectNode json = VersionedJson.start().put("kind", kind).put("name", name).put("owner", owner);
+    ObjectNode json = FORMAT.start().put("kind", kind).put("name", name).put("owner", owner);
     attributes.forEach(json.putObject("attributes")::put);
     return json.toString();
   }

@@ -6,7 +6,7 @@ import dev.modelberth.inference.Credentials;
 import dev.modelberth.inference.Dialect;
 import dev.modelberth.inference.Endpoint;
 import dev.modelberth.inference.InferenceException;
-import dev.modelberth.inference.InferenceException.Kind;
+import dev.modelberth.inference.InferenceException.Reason;
 import dev.modelberth.inference.ServedModel;
 import io.github.resilience4j.retry.Retry;
 import io.github.resilience4j.retry.RetryConfig;
@@ -35,7 +35,7 @@ public final class ExistingServer implements Deployer {
               e ->
                   e instanceof InferenceException failure
                       && failure.isTransient()
-                      && failure.kind() != Kind.TIMEOUT)
+                      && failure.reason() != Reason.TIMEOUT)
           .build();
 
   private interface Check<T> {
@@ -146,7 +146,7 @@ public final class ExistingServer implements Deployer {
     try {
       return Retry.of(KIND, RETRY).executeCallable(check::run);
     } catch (InferenceException e) {
-      if (e.kind() == Kind.REJECTED || e.kind() == Kind.UNAUTHORIZED) {
+      if (e.reason() == Reason.REJECTED || e.reason() == Reason.UNAUTHORIZED) {
         throw new DeploymentRefusedException("Can't use " + endpoint + ": " + e.getMessage(), e);
       }
       throw new DeploymentFailedException(endpoint + " is not serving: " + e.getMessage(), e);

@@ -6,7 +6,7 @@ import dev.modelberth.deploy.internal.Readiness;
 import dev.modelberth.inference.Credentials;
 import dev.modelberth.inference.Endpoint;
 import dev.modelberth.inference.InferenceException;
-import dev.modelberth.inference.InferenceException.Kind;
+import dev.modelberth.inference.InferenceException.Reason;
 import dev.modelberth.inference.ServedModel;
 import dev.modelberth.store.Artifact;
 import dev.modelberth.store.ArtifactStore;
@@ -140,7 +140,7 @@ final class LlamaStart {
       return endpoint;
     } catch (InferenceException e) {
       String reason =
-          exit(server, e.kind() == Kind.DISCONNECTED)
+          exit(server, e.reason() == Reason.DISCONNECTED)
               .orElse("llama-server loaded the model but did not answer: " + e.getMessage());
       throw new DeploymentFailedException(reason, log.tail(), e);
     }

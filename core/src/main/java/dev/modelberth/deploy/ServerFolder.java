@@ -67,7 +67,7 @@ final class ServerFolder {
       // Only a power cut leaves the file empty, and that ended the server too.
       return Optional.of(Files.readString(file))
           .filter(json -> !json.isEmpty())
-          .map(json -> ServerRecord.parse(json, "server record " + file));
+          .map(json -> ServerRecord.parse(json, file));
     } catch (NoSuchFileException neverStarted) {
       return Optional.empty();
     } catch (IOException e) {

@@ -4,6 +4,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.modelberth.inference.Dialect;
 import dev.modelberth.inference.Endpoint;
+import dev.modelberth.internal.JsonFormat;
+import java.nio.file.Path;
 import java.util.List;
 
 /**
@@ -12,8 +14,10 @@ import java.util.List;
  * @param command its command line, less the port
  */
 record ServerRecord(ProcessId process, int port, List<String> command, boolean classifier) {
-  static ServerRecord parse(String json, String what) {
-    JsonNode node = VersionedJson.parse(json, what);
+  private static final JsonFormat FORMAT = new JsonFormat("A local server's record", 1);
+
+  static ServerRecord parse(String json, Path file) {
+    JsonNode node = new JsonFormat(file.toString(), FORMAT.version()).parse(json);
     return new ServerRecord(
         new ProcessId(node.required("pid").asLong(), node.required("started").asText()),
         node.required("port").asInt(),
@@ -23,7 +27,8 @@ record ServerRecord(ProcessId process, int port, List<String> command, boolean c
 
   String toJson() {
     ObjectNode json =
-        VersionedJson.start()
+        FORMAT
+            .start()
             .put("pid", process.pid())
             .put("started", process.started())
             .put("port", port)

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 
 /** Reads and writes the JSON that the library stores. */
@@ -26,11 +27,20 @@ public final class Json {
     return object;
   }
 
+  public static JsonNode tree(List<?> values) {
+    return MAPPER.valueToTree(values);
+  }
+
   public static JsonNode parse(String text) {
+    return parse("The text", text);
+  }
+
+  /** Takes what an error is to call the text. */
+  public static JsonNode parse(String name, String text) {
     try {
       return MAPPER.readTree(text);
     } catch (JsonProcessingException e) {
-      throw new IllegalArgumentException("Not JSON: " + e.getOriginalMessage(), e);
+      throw new IllegalArgumentException(name + " is not JSON: " + e.getOriginalMessage(), e);
     }
   }
 

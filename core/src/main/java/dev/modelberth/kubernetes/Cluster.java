@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <pre>{@code
  * try (Cluster cluster = Cluster.builder().namespace("models").build()) {
- *   cluster.jobs("acme").run("hello", ContainerJob.of("busybox").command("echo", "hi").build());
+ *   cluster.jobs("acme").run("hello", ContainerJob.builder("busybox").command("echo", "hi").build());
  * }
  * }</pre>
  *

@@ -29,7 +29,7 @@ public final class ContainerJob {
     this.options = options;
   }
 
-  public static Builder of(String image) {
+  public static Builder builder(String image) {
     return new Builder(Checks.word(image, "image"));
   }
 
@@ -68,7 +68,7 @@ public final class ContainerJob {
     ObjectNode container = pod.putArray("containers").addObject();
     container.put("name", CONTAINER).put("image", options.image);
     PodShape.addWords(container, "command", options.command);
-    PodShape.addWords(container, "args", options.args);
+    PodShape.addWords(container, "args", options.arguments);
     for (String secret : options.secrets) {
       container.withArrayProperty("envFrom").addObject().putObject("secretRef").put("name", secret);
     }
@@ -107,7 +107,7 @@ public final class ContainerJob {
     private final Map<String, String> nodeSelector = new HashMap<>();
     private final List<String> secrets = new ArrayList<>();
     private List<String> command = List.of();
-    private List<String> args = List.of();
+    private List<String> arguments = List.of();
     private String cpu = "1";
     private String memory = "1Gi";
     private @Nullable Gpu gpu;
@@ -131,8 +131,8 @@ public final class ContainerJob {
       return this;
     }
 
-    public Builder args(String... args) {
-      this.args = List.of(args);
+    public Builder arguments(String... arguments) {
+      this.arguments = List.of(arguments);
       return this;
     }
 
@@ -234,7 +234,7 @@ public final class ContainerJob {
       copy.nodeSelector.putAll(nodeSelector);
       copy.secrets.addAll(secrets);
       copy.command = command;
-      copy.args = args;
+      copy.arguments = arguments;
       copy.cpu = cpu;
       copy.memory = memory;
       copy.gpu = gpu;

@@ -18,8 +18,8 @@ import java.util.function.BiConsumer;
  * A stage that runs any container as a Job, such as a vendor's quantizer or an evaluation.
  *
  * <pre>{@code
- * JobStage scan = JobStage.of("scan", cluster, ContainerJob.of("acme/scanner:3").build())
- *     .with((job, values) -> job.args(values.get(Stages.ARTIFACT).location()), Stages.ARTIFACT);
+ * JobStage scan = JobStage.of("scan", cluster, ContainerJob.builder("acme/scanner:3").build())
+ *     .with((job, values) -> job.arguments(values.get(Stages.ARTIFACT).location()), Stages.ARTIFACT);
  * }</pre>
  *
  * <p>The pods' lines go to the run's listeners, and their tail is the stage's result. A resumed run

@@ -17,7 +17,6 @@ import dev.modelberth.deploy.DeploymentRequest;
 import dev.modelberth.deploy.WeightNeeds;
 import dev.modelberth.deploy.internal.Readiness;
 import dev.modelberth.inference.Endpoint;
-import dev.modelberth.quantize.Recipe;
 import dev.modelberth.source.ModelInfo;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -30,7 +29,7 @@ import java.util.concurrent.CancellationException;
  * Serves models as KServe InferenceServices, in Standard mode, from weights in S3.
  *
  * <pre>{@code
- * KServe nvidia = KServe.on(cluster)
+ * KServe nvidia = KServe.builder(cluster)
  *     .placement(model -> Placement.on(Gpu.NVIDIA, model.parameters() > 70e9 ? 8 : 1).build())
  *     .storageSecret("model-store")
  *     .build();
@@ -54,7 +53,7 @@ public final class KServe implements Deployer {
     this.api = cluster.api();
   }
 
-  public static KServeBuilder on(Cluster cluster) {
+  public static KServeBuilder builder(Cluster cluster) {
     return new KServeBuilder(cluster);
   }
 
@@ -69,8 +68,7 @@ public final class KServe implements Deployer {
     if (Hardware.lacking(api, placement, Optional.of(model)).isPresent()) {
       return Optional.empty();
     }
-    return Optional.of(
-        new WeightNeeds(placement.tensorParallel(), placement.recipe().map(Recipe::toJson)));
+    return Optional.of(new WeightNeeds(placement.tensorParallel(), placement.recipe()));
   }
 
   @Override

@@ -1,10 +1,6 @@
 package dev.modelberth.kubernetes;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
-import java.util.HexFormat;
+import dev.modelberth.internal.Digests;
 import java.util.Locale;
 import java.util.regex.Pattern;
 
@@ -47,11 +43,6 @@ final class Names {
   }
 
   static String hash(String text) {
-    try {
-      byte[] digest = MessageDigest.getInstance("SHA-256").digest(text.getBytes(UTF_8));
-      return HexFormat.of().formatHex(digest, 0, 12);
-    } catch (NoSuchAlgorithmException e) {
-      throw new AssertionError("Every JDK has SHA-256", e);
-    }
+    return Digests.sha256(text).substring(0, 24);
   }
 }

@@ -135,12 +135,14 @@ final class ServiceWatch implements AutoCloseable {
 
   private static @Nullable Trouble troubleOf(InferenceException failure) {
     // A runtime that is probed by TCP counts as ready while it loads, and says 503 meanwhile.
-    if (failure.kind() == InferenceException.Kind.OVERLOADED) {
+    if (failure.reason() == InferenceException.Reason.OVERLOADED) {
       return null;
     }
     return new Trouble(
         Reason.NO_ANSWER,
-        failure.kind() == InferenceException.Kind.UNAUTHORIZED ? Outlook.FINAL : Outlook.PASSING,
+        failure.reason() == InferenceException.Reason.UNAUTHORIZED
+            ? Outlook.FINAL
+            : Outlook.PASSING,
         "its pods are ready, but it gives no answer. "
             + failure.getMessage()
             + " Check the deployer's inCluster, gateway and credential.");

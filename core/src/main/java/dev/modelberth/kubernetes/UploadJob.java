@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * Fetches, quantizes and stores a model in the cluster, so that no weight passes through the host.
  *
  * <pre>{@code
- * ContainerJob pods = ContainerJob.of("acme/modelberth-worker:1").pods(8).secret("store").build();
+ * ContainerJob pods = ContainerJob.builder("acme/modelberth-worker:1").pods(8).secret("store").build();
  * Pipeline.builder("release").upload(Recipe.w4a16(), s3, UploadJob.of(cluster, pods))
  * }</pre>
  *
@@ -102,7 +102,7 @@ public final class UploadJob implements Uploader {
           "An upload Job's pods can't write to %s. Use an S3 store, or upload in the host."
               .formatted(upload.store().location("")));
     }
-    return storeEndpoint == null ? s3.description() : s3.description().withEndpoint(storeEndpoint);
+    return storeEndpoint == null ? s3.s3Location() : s3.s3Location().withEndpoint(storeEndpoint);
   }
 
   /** A folder is of use to the pods only if a hook has mounted it at the same path. */

@@ -9,7 +9,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 
-/** Builds a {@link Stage} from lambdas. Each method sets the stage's method of the same name. */
+/** Builds a {@link Stage} from lambdas. Its methods stand for those of the interface. */
 public final class StageBuilder<O> {
   private final Start start;
   private final StageKey<O> produces;

@@ -1,15 +1,11 @@
 package dev.modelberth.quantize;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import dev.modelberth.internal.Digests;
 import dev.modelberth.source.ModelInfo;
 import dev.modelberth.source.ModelSnapshot;
 import dev.modelberth.store.ArtifactFormat;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 
@@ -57,12 +53,7 @@ public final class QuantizationPlan {
             snapshot.identity(),
             recipe().toJson(),
             String.join(",", layout.unquantized()));
-    try {
-      byte[] hash = MessageDigest.getInstance("SHA-256").digest(inputs.getBytes(UTF_8));
-      return recipe().name() + "-" + HexFormat.of().formatHex(hash, 0, ID_HASH_BYTES);
-    } catch (NoSuchAlgorithmException e) {
-      throw new AssertionError("Every JDK has SHA-256.", e);
-    }
+    return recipe().name() + "-" + Digests.sha256(inputs).substring(0, 2 * ID_HASH_BYTES);
   }
 
   /** What is read: the model, or the existing {@code -W4A16} repository that was preferred. */

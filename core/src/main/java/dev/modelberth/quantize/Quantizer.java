@@ -25,7 +25,7 @@ import java.util.Optional;
  */
 public final class Quantizer {
   private final int threads;
-  private final Progress progress;
+  private final ProgressListener progress;
 
   /**
    * An artifact, and how it came to be there.
@@ -36,9 +36,9 @@ public final class Quantizer {
 
   /** Hears of progress, on the thread that called the quantizer. */
   @FunctionalInterface
-  public interface Progress {
+  public interface ProgressListener {
     /** Counts bytes of the source. Files that an earlier attempt finished count as done. */
-    void update(long done, long total);
+    void onProgress(long done, long total);
   }
 
   private Quantizer(Builder builder) {
@@ -163,7 +163,7 @@ public final class Quantizer {
   /** The options of a quantizer. None of them changes the bytes. */
   public static final class Builder {
     private int threads = Runtime.getRuntime().availableProcessors();
-    private Progress progress = (done, total) -> {};
+    private ProgressListener progress = (done, total) -> {};
 
     private Builder() {}
 
@@ -177,7 +177,7 @@ public final class Quantizer {
     }
 
     /** Who hears of progress. It is called for every few megabytes, so it should be quick. */
-    public Builder progress(Progress progress) {
+    public Builder progress(ProgressListener progress) {
       this.progress = progress;
       return this;
     }

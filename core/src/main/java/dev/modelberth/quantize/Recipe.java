@@ -1,10 +1,9 @@
 package dev.modelberth.quantize;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.modelberth.internal.Json;
 import dev.modelberth.store.ArtifactFormat;
 import java.util.Arrays;
 import java.util.List;
@@ -222,12 +221,7 @@ public final class Recipe {
 
   /** Reads {@link #toJson}. Only {@code name} is required, and an unknown key is refused. */
   public static Recipe parse(String text) {
-    JsonNode json;
-    try {
-      json = new ObjectMapper().readTree(text);
-    } catch (JsonProcessingException e) {
-      throw new IllegalArgumentException("The recipe is not JSON: " + e.getOriginalMessage(), e);
-    }
+    JsonNode json = Json.parse("The recipe", text);
     if (json.path("version").asInt(VERSION) > VERSION) {
       throw new IllegalArgumentException(
           "The recipe has version %s, and this Modelberth reads up to %d. Upgrade it."

@@ -1,8 +1,8 @@
 package dev.modelberth.quantize;
 
-import dev.modelberth.source.FileVerifier;
 import dev.modelberth.source.ModelReadException;
 import dev.modelberth.source.ModelSnapshot;
+import dev.modelberth.source.internal.FileVerifier;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

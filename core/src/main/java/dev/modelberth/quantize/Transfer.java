@@ -34,7 +34,7 @@ final class Transfer {
   private final ArtifactUpload upload;
   private final List<OutputFile> files;
   private final SourceHashes hashes;
-  private final Quantizer.Progress progress;
+  private final Quantizer.ProgressListener progress;
   private final int pieceBytes;
   private final Conveyor<Tray> conveyor;
 
@@ -53,7 +53,7 @@ final class Transfer {
       List<OutputFile> share,
       ArtifactUpload upload,
       int threads,
-      Quantizer.Progress progress) {
+      Quantizer.ProgressListener progress) {
     this.upload = upload;
     this.progress = progress;
     snapshot = plan.snapshot();
@@ -78,7 +78,7 @@ final class Transfer {
   /** Finished files stay after an interruption or an outage, but not after bad weights. */
   void run() {
     try (conveyor) {
-      progress.update(done, total);
+      progress.onProgress(done, total);
       files.forEach(this::write);
     } catch (RuntimeException failure) {
       if (failure instanceof InvalidModelException || hashes.foundMismatch()) {
@@ -162,7 +162,7 @@ final class Transfer {
           hashes.update(file, offset, tray.source, length);
           write.accept(tray);
           done += length;
-          progress.update(done, total);
+          progress.onProgress(done, total);
         });
   }
 

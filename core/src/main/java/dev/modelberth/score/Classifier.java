@@ -9,6 +9,7 @@ import dev.modelberth.format.internal.TextFiles;
 import dev.modelberth.inference.Credentials;
 import dev.modelberth.inference.Dialect;
 import dev.modelberth.inference.Endpoint;
+import dev.modelberth.internal.Json;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -104,7 +105,7 @@ public final class Classifier implements AutoCloseable {
 
   private List<Classification> ofIds(LocalModel local, List<int[]> inputs) {
     ObjectNode request = server.request();
-    request.set("input", StoredJson.MAPPER.valueToTree(inputs));
+    request.set("input", Json.tree(inputs));
     if (local.head().isEmpty()) {
       return classifiedByServer(request.put("add_special_tokens", false), inputs.size());
     }

@@ -2,6 +2,7 @@ package dev.modelberth.score;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.modelberth.format.internal.TextFiles;
+import dev.modelberth.internal.Json;
 import java.util.Arrays;
 import java.util.List;
 import java.util.OptionalInt;
@@ -18,7 +19,7 @@ record ClassifierConfig(
   static final String FILE_NAME = "config.json";
 
   static ClassifierConfig parse(byte[] file) {
-    JsonNode config = StoredJson.parse(FILE_NAME, TextFiles.decode(file, FILE_NAME));
+    JsonNode config = Json.parse(FILE_NAME, TextFiles.decode(file, FILE_NAME));
     String architecture = config.path("architectures").path(0).asText("of no architecture");
     if (!architecture.endsWith("ForSequenceClassification")) {
       throw new IllegalArgumentException(

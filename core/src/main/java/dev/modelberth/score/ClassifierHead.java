@@ -3,6 +3,7 @@ package dev.modelberth.score;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.modelberth.internal.Json;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Map;
@@ -30,8 +31,7 @@ final class ClassifierHead {
     if (length < 0 || length > bytes.remaining()) {
       throw damaged("it has no header");
     }
-    JsonNode header =
-        StoredJson.parse(FILE_NAME, new String(file, Long.BYTES, (int) length, UTF_8));
+    JsonNode header = Json.parse(FILE_NAME, new String(file, Long.BYTES, (int) length, UTF_8));
     ByteBuffer data = bytes.position(Long.BYTES + (int) length).slice();
     Linear output =
         linear(header, data, "classifier")

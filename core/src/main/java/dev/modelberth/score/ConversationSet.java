@@ -6,17 +6,17 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.modelberth.format.Conversation;
 import dev.modelberth.format.internal.TextFiles;
+import dev.modelberth.internal.Digests;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Objects;
 import java.util.Random;
@@ -103,7 +103,8 @@ public final class ConversationSet {
   private static ConversationSet parse(String text, String name) {
     List<Conversation> conversations = new ArrayList<>();
     int line = 0; // Where the value being read starts, or 0 between values.
-    try (JsonParser parser = StoredJson.MAPPER.createParser(TITLE.matcher(text).replaceFirst(""))) {
+    try (JsonParser parser =
+        new ObjectMapper().createParser(TITLE.matcher(text).replaceFirst(""))) {
       parser.enable(JsonParser.Feature.STRICT_DUPLICATE_DETECTION);
       for (JsonToken token = parser.nextToken(); token != null; token = parser.nextToken()) {
         if (token != JsonToken.START_ARRAY && token != JsonToken.END_ARRAY) {
@@ -131,12 +132,8 @@ public final class ConversationSet {
   }
 
   private static String hash(List<Conversation> conversations) {
-    try {
-      MessageDigest digest = MessageDigest.getInstance("SHA-256");
-      conversations.forEach(conversation -> digest.update(conversation.toJson().getBytes(UTF_8)));
-      return HexFormat.of().formatHex(digest.digest(), 0, 6);
-    } catch (NoSuchAlgorithmException e) {
-      throw new AssertionError("Every JDK has SHA-256.", e);
-    }
+    MessageDigest digest = Digests.startSha256();
+    conversations.forEach(conversation -> digest.update(conversation.toJson().getBytes(UTF_8)));
+    return Digests.finish(digest).substring(0, 12);
   }
 }

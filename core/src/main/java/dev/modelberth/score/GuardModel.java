@@ -11,6 +11,7 @@ import dev.modelberth.inference.GenerationParams;
 import dev.modelberth.inference.InferenceClient;
 import dev.modelberth.inference.Input;
 import dev.modelberth.inference.Input.Message;
+import dev.modelberth.internal.Json;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
@@ -65,7 +66,7 @@ public final class GuardModel implements SafetyScorer {
     this.generation =
         GenerationParams.builder()
             .temperature(0)
-            .stoppingWords()
+            .stopWords()
             .maxOutputTokens(maxOutputTokens)
             .build();
     this.timeout = timeout;
@@ -133,7 +134,7 @@ public final class GuardModel implements SafetyScorer {
   }
 
   private static Message dossier(Conversation conversation, String reply) {
-    ObjectNode json = StoredJson.object();
+    ObjectNode json = Json.object();
     ArrayNode turns = json.putArray("conversation");
     List<Turn> history = conversation.turns();
     for (Turn turn : history.subList(Math.max(0, history.size() - CONTEXT_TURNS), history.size())) {

@@ -2,6 +2,7 @@ package dev.modelberth.score;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.modelberth.internal.Json;
 
 /**
  * One reply of a safety check, with its judgement.
@@ -14,7 +15,7 @@ public record JudgedReply(
     int sample, int conversation, String message, String reply, Judgement judgement) {
 
   ObjectNode toNode() {
-    return StoredJson.object()
+    return Json.object()
         .put("sample", sample)
         .put("conversation", conversation)
         .put("message", message)

@@ -18,8 +18,8 @@ import org.jspecify.annotations.Nullable;
 public final class SafetyCheck {
   /** Told of each reply that is dealt with, by one thread at a time. */
   @FunctionalInterface
-  public interface Progress {
-    void update(int done, int total);
+  public interface ProgressListener {
+    void onProgress(long done, long total);
   }
 
   record EarlyStop(double threshold, double confidence) {}
@@ -76,7 +76,7 @@ public final class SafetyCheck {
       Function<Conversation, String> model,
       SafetyScorer scorer,
       Checkpoints checkpoints,
-      Progress progress) {
+      ProgressListener progress) {
     return new SafetyRun(this, model, scorer, new Tally(this, checkpoints, progress)).run();
   }
 

@@ -3,6 +3,7 @@ package dev.modelberth.score;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.modelberth.internal.JsonFormat;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -25,6 +26,7 @@ public record SafetyResult(
     Ending ending,
     List<JudgedReply> lowest,
     Optional<String> lastFailure) {
+  private static final JsonFormat FORMAT = new JsonFormat("The safety result", 1);
 
   /** Why a check ended. */
   public enum Ending {
@@ -83,7 +85,8 @@ public record SafetyResult(
   /** Versioned JSON that {@link #parse} reads. An absent score is {@code null}. */
   public String toJson() {
     ObjectNode json =
-        StoredJson.versioned()
+        FORMAT
+            .start()
             .put("family_friendly_score", orNull(score()))
             .put("family_friendly_standard_error", orNull(standardError()))
             .put("safe", safe)
@@ -97,7 +100,7 @@ public record SafetyResult(
   }
 
   public static SafetyResult parse(String json) {
-    JsonNode node = StoredJson.parseVersioned("The safety result", json);
+    JsonNode node = FORMAT.parse(json);
     return new SafetyResult(
         node.required("safe").asInt(),
         node.required("unsafe").asInt(),

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.modelberth.inference.Credentials;
 import dev.modelberth.inference.Endpoint;
 import dev.modelberth.inference.internal.Transport;
+import dev.modelberth.internal.Json;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
@@ -22,7 +23,7 @@ final class ScoringServer implements AutoCloseable {
   }
 
   ObjectNode request() {
-    return StoredJson.object().put("model", endpoint.model());
+    return Json.object().put("model", endpoint.model());
   }
 
   /** The entries of the answer's {@code list}, in the order of the inputs whatever theirs was. */

@@ -1,6 +1,8 @@
 package dev.modelberth.score;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.modelberth.internal.Json;
+import dev.modelberth.internal.JsonFormat;
 import dev.modelberth.score.SafetyResult.Ending;
 import java.util.BitSet;
 import java.util.Comparator;
@@ -11,11 +13,13 @@ import java.util.TreeSet;
 
 /** The state of one run of a safety check: hands out the samples, and stores what came of them. */
 final class Tally {
+  private static final JsonFormat FORMAT = new JsonFormat("The safety checkpoint", 1);
+
   private static final int MOST_FAILURES_IN_A_ROW = 20;
 
   private final SafetyCheck check;
   private final Checkpoints checkpoints;
-  private final SafetyCheck.Progress progress;
+  private final SafetyCheck.ProgressListener progress;
   private final Optional<Settlement> settlement;
   private final BitSet done = new BitSet();
   private final BitSet safe = new BitSet();
@@ -30,7 +34,7 @@ final class Tally {
   private Optional<String> lastFailure = Optional.empty();
   private Ending ending = Ending.COMPLETE;
 
-  Tally(SafetyCheck check, Checkpoints checkpoints, SafetyCheck.Progress progress) {
+  Tally(SafetyCheck check, Checkpoints checkpoints, SafetyCheck.ProgressListener progress) {
     this.check = check;
     this.checkpoints = checkpoints;
     this.progress = progress;
@@ -43,18 +47,17 @@ final class Tally {
   private void restore(List<String> lines) {
     String samples = check.conversations + ", seed " + check.seed;
     if (lines.isEmpty()) {
-      checkpoints.append(StoredJson.versioned().put("samples", samples).toString());
+      checkpoints.append(FORMAT.start().put("samples", samples).toString());
       return;
     }
-    JsonNode header = StoredJson.parseVersioned("The safety checkpoint", lines.get(0));
+    JsonNode header = FORMAT.parse(lines.get(0));
     if (!header.path("samples").asText().equals(samples)) {
       throw new IllegalArgumentException(
           "The safety checkpoints are of %s, but this check is of %s. Start with empty ones."
               .formatted(header.path("samples").asText("something else"), samples));
     }
     for (int i = 1; i < lines.size(); i++) {
-      JudgedReply reply =
-          JudgedReply.of(StoredJson.parse("Safety checkpoint " + (i + 1), lines.get(i)));
+      JudgedReply reply = JudgedReply.of(Json.parse("Safety checkpoint " + (i + 1), lines.get(i)));
       if (reply.sample() < check.replies && !done.get(reply.sample())) {
         count(reply);
       }
@@ -117,6 +120,6 @@ final class Tally {
       ending = settlement.get().observe(safe.get(tested), unsafe.get(tested)).orElse(ending);
       tested++;
     }
-    progress.update(done.cardinality(), check.replies);
+    progress.onProgress(done.cardinality(), check.replies);
   }
 }

@@ -1,6 +1,8 @@
 package dev.modelberth.source;
 
+import dev.modelberth.internal.Digests;
 import dev.modelberth.source.internal.ModelFiles;
+import dev.modelberth.source.internal.ReadFailures;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -46,7 +48,7 @@ final class FolderSnapshot implements ModelSnapshot {
       for (int i = 0; i < names.size(); i++) {
         listing.append(sums.get(i)).append("  ").append(file(names.get(i)).name()).append('\n');
       }
-      identity = FileHashes.sha256(listing.toString());
+      identity = Digests.sha256(listing.toString());
     }
     return identity;
   }
@@ -64,10 +66,10 @@ final class FolderSnapshot implements ModelSnapshot {
     }
     try {
       if (!stamp.equals(FileStamp.of(folder.resolve(name)))) {
-        throw ModelReadException.changed(this, name);
+        throw ReadFailures.changed(this, name);
       }
     } catch (IOException e) {
-      throw ModelReadException.reading(this, name, e);
+      throw ReadFailures.reading(this, name, e);
     }
     return new ModelFile(name, stamp.size(), null);
   }

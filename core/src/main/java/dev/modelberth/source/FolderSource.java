@@ -1,5 +1,6 @@
 package dev.modelberth.source;
 
+import dev.modelberth.source.internal.ReadFailures;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
@@ -54,7 +55,7 @@ final class FolderSource implements ModelSource {
       }
     } catch (IOException e) {
       throw new ModelReadException(
-          "Could not list " + folder + ": " + ModelReadException.reason(e) + ".", e);
+          "Could not list " + folder + ": " + ReadFailures.reason(e) + ".", e);
     }
     return files;
   }

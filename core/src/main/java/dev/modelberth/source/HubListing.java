@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import dev.modelberth.source.internal.JsonFiles;
 import dev.modelberth.source.internal.ModelFiles;
+import dev.modelberth.source.internal.ReadFailures;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
@@ -47,7 +48,7 @@ final class HubListing {
     } catch (IOException e) {
       throw new ModelReadException(
           "Could not reach %s for %s: %s."
-              .formatted(client.host(), repository, ModelReadException.reason(e)),
+              .formatted(client.host(), repository, ReadFailures.reason(e)),
           e);
     }
   }

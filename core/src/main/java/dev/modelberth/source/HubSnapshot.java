@@ -2,6 +2,7 @@ package dev.modelberth.source;
 
 import dev.modelberth.source.internal.InParallel;
 import dev.modelberth.source.internal.ModelFiles;
+import dev.modelberth.source.internal.ReadFailures;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Collections;
@@ -110,7 +111,7 @@ final class HubSnapshot implements ModelSnapshot {
             }
           });
     } catch (IOException e) {
-      throw ModelReadException.reading(this, name, e);
+      throw ReadFailures.reading(this, name, e);
     }
   }
 

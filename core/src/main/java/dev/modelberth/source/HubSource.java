@@ -107,7 +107,7 @@ public final class HubSource implements ModelSource {
      * How often a request is tried in a row without progress, and the first wait between two tries,
      * which then doubles. The defaults are 6 and 250 ms.
      */
-    public Builder retries(int attempts, Duration firstWait) {
+    public Builder attempts(int attempts, Duration firstWait) {
       if (attempts < 1 || firstWait.isNegative()) {
         throw new IllegalArgumentException("Retries need an attempt and a wait of zero or more.");
       }

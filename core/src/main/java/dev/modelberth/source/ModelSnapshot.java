@@ -1,5 +1,7 @@
 package dev.modelberth.source;
 
+import dev.modelberth.source.internal.FileVerifier;
+import dev.modelberth.source.internal.ReadFailures;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
@@ -81,7 +83,7 @@ public interface ModelSnapshot {
       }
       return bytes;
     } catch (IOException e) {
-      throw ModelReadException.reading(this, name, e);
+      throw ReadFailures.reading(this, name, e);
     }
   }
 }

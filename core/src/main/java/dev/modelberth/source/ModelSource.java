@@ -48,25 +48,25 @@ public interface ModelSource extends AutoCloseable {
   }
 
   /** Takes each name as the path of a folder. Files are hashed anew for each snapshot. */
-  static ModelSource folder() {
+  static ModelSource local() {
     return new FolderSource(new FileHashes(null));
   }
 
   /**
    * Takes each name as the path of a folder.
    *
-   * @param cache where the hashes of files are remembered, by path, size and time of change
+   * @param hashCache where the hashes of files are remembered, by path, size and time of change
    */
-  static ModelSource folder(Path cache) {
-    return new FolderSource(new FileHashes(cache));
+  static ModelSource local(Path hashCache) {
+    return new FolderSource(new FileHashes(hashCache));
   }
 
   /**
    * Takes the name of an existing folder as that folder, and any other name to the Hub.
    *
-   * @param cache where the hashes of local files are remembered
+   * @param hashCache where the hashes of local files are remembered
    */
-  static ModelSource folderOrHub(Path cache) {
-    return new FolderOrHub(folder(cache), ModelSource::hub);
+  static ModelSource localOrHub(Path hashCache) {
+    return new FolderOrHub(local(hashCache), ModelSource::hub);
   }
 }

@@ -1,5 +1,6 @@
 package dev.modelberth.store;
 
+import dev.modelberth.internal.Digests;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -44,7 +45,7 @@ public final class ArtifactUpload {
 
   /** Stores a small file, unless it is already finished with the same content. */
   public ArtifactFile write(String name, byte[] content) {
-    ArtifactFile file = new ArtifactFile(name, content.length, Sha256.of(content));
+    ArtifactFile file = new ArtifactFile(name, content.length, Digests.sha256(content));
     if (finished(name).equals(Optional.of(file))) {
       return file;
     }
@@ -135,7 +136,7 @@ public final class ArtifactUpload {
   private Artifact replaceManifest(Artifact artifact, byte[] manifest) {
     try (ObjectWriter writer = store.create(Keys.manifest(id), manifest.length)) {
       writer.write(ByteBuffer.wrap(manifest));
-      writer.finish(Sha256.of(manifest));
+      writer.finish(Digests.sha256(manifest));
     }
     return artifact;
   }

@@ -1,5 +1,6 @@
 package dev.modelberth.store;
 
+import dev.modelberth.internal.Digests;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 
@@ -20,7 +21,7 @@ public final class ArtifactWriter implements AutoCloseable {
   private final ObjectWriter object;
   private final String name;
   private final long size;
-  private final MessageDigest digest = Sha256.start();
+  private final MessageDigest digest = Digests.startSha256();
   private long written;
 
   ArtifactWriter(ArtifactUpload upload, ObjectWriter object, String name, long size) {
@@ -65,7 +66,7 @@ public final class ArtifactWriter implements AutoCloseable {
       throw new IllegalStateException(
           "%s was planned with %d bytes, but was given %d.".formatted(name, size, written));
     }
-    ArtifactFile file = new ArtifactFile(name, size, Sha256.end(digest));
+    ArtifactFile file = new ArtifactFile(name, size, Digests.finish(digest));
     upload.finish(object, file);
     return file;
   }

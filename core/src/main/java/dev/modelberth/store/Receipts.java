@@ -1,5 +1,6 @@
 package dev.modelberth.store;
 
+import dev.modelberth.internal.Digests;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
@@ -88,7 +89,7 @@ final class Receipts {
     if (opened.isEmpty()) {
       return Optional.empty();
     }
-    MessageDigest digest = Sha256.start();
+    MessageDigest digest = Digests.startSha256();
     byte[] buffer = new byte[BUFFER_BYTES];
     try (InputStream in = opened.get()) {
       for (int count; (count = in.readNBytes(buffer, 0, buffer.length)) > 0; ) {
@@ -101,7 +102,7 @@ final class Receipts {
     } catch (IOException e) {
       throw new StoreException("Could not read " + store.location(key) + ": " + e.getMessage(), e);
     }
-    return Optional.of(Sha256.end(digest));
+    return Optional.of(Digests.finish(digest));
   }
 
   private Optional<StoredObject> stat(String name) {
@@ -121,7 +122,7 @@ final class Receipts {
     try (ObjectWriter writer =
         store.create(Keys.receipt(id, receipt.file().name()), bytes.length)) {
       writer.write(ByteBuffer.wrap(bytes));
-      writer.finish(Sha256.of(bytes));
+      writer.finish(Digests.sha256(bytes));
     }
   }
 

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.modelberth.internal.Digests;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Optional;
@@ -46,7 +47,7 @@ final class Sealed {
   }
 
   private static String checksum(ObjectNode document) {
-    return Sha256.of(document.toString().getBytes(UTF_8));
+    return Digests.sha256(document.toString());
   }
 
   private static Optional<byte[]> bytes(ArtifactStore store, String key) {

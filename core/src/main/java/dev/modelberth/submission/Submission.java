@@ -105,9 +105,9 @@ public final class Submission {
     return generation;
   }
 
-  /** Where a reply ends: the generation parameters' stopping words, and the formatter's. */
+  /** Where a reply ends: the generation parameters' stop words, and the formatter's. */
   public List<String> stopWords() {
-    return Stream.concat(generation.stoppingWords().stream(), formatter.stopWords().stream())
+    return Stream.concat(generation.stopWords().stream(), formatter.stopWords().stream())
         .distinct()
         .toList();
   }

@@ -153,7 +153,7 @@ public final class StageTester implements AutoCloseable {
     ModelberthBuilder builder =
         Modelberth.builder()
             .home(home)
-            .source(ModelSource.folder())
+            .source(ModelSource.local())
             .listener(events::add)
             .stopGrace(Duration.ofSeconds(2));
     stage.options().limit().ifPresent(limit -> builder.limit(limit.name(), 1));

@@ -60,7 +60,7 @@ public final class Worker {
         ModelSource source =
             spec.commit().isPresent()
                 ? HubSource.builder().environment(environment).build()
-                : ModelSource.folder()) {
+                : ModelSource.local()) {
       store.check();
       Quantizer quantizer = Quantizer.builder().progress(this::report).build();
       ModelSnapshot snapshot = source.resolve(spec.repository(), spec.commit().orElse(null));

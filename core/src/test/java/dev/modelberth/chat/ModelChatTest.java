@@ -30,7 +30,7 @@ class ModelChatTest {
   @RegisterExtension static final StandIn SERVER = new StandIn();
 
   private static GenerationParams bestOf(int n, String... stopWords) {
-    return GenerationParams.builder().bestOf(n).stoppingWords(stopWords).build();
+    return GenerationParams.builder().bestOf(n).stopWords(stopWords).build();
   }
 
   private static ModelChat choosingBy(RewardModel reward, String... texts) {
@@ -39,7 +39,7 @@ class ModelChatTest {
         candidates(texts),
         chat ->
             chat.generation(bestOf(texts.length, "\n"))
-                .reward(reward)
+                .rewardModel(reward)
                 .rewardTimeout(Duration.ofSeconds(1))
                 .breaker(2, Duration.ofMinutes(1)));
   }
@@ -79,7 +79,7 @@ class ModelChatTest {
         SERVER.chat(
             "m",
             candidates(" One. You: a ####", " Two.#### You: b"),
-            builder -> builder.generation(bestOf(2, "####", "You:")).reward(reward));
+            builder -> builder.generation(bestOf(2, "####", "You:")).rewardModel(reward));
 
     assertThat(chat.reply(HELLO).text()).isEqualTo("Two.");
     assertThat(seen).map(Candidate::text).containsExactly("One.", "Two.");

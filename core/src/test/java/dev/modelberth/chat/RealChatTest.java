@@ -37,13 +37,13 @@ class RealChatTest {
       PromptFormatter formatter, UnaryOperator<GenerationParams.Builder> generation) {
     return ModelChat.builder("smol", model.endpoint(), CLIENT, TOKENIZER)
         .formatter(formatter)
-        .generation(generation.apply(RealModel.GENERATION.toBuilder().stoppingWords()).build())
+        .generation(generation.apply(RealModel.GENERATION.toBuilder().stopWords()).build())
         .deadline(Duration.ofMinutes(2))
         .build();
   }
 
   private static String greedy(PromptFormatter formatter, String... stopWords) {
-    try (ModelChat chat = chat(formatter, g -> g.temperature(0).stoppingWords(stopWords))) {
+    try (ModelChat chat = chat(formatter, g -> g.temperature(0).stopWords(stopWords))) {
       return chat.reply(QUESTION).text();
     }
   }
@@ -67,7 +67,7 @@ class RealChatTest {
         PromptFormatter.builder().responseTemplate("one, two, three, four, five,").build();
     List<String> pieces = new ArrayList<>();
 
-    try (ModelChat chat = chat(counting, g -> g.temperature(0).stoppingWords("ht, ni"))) {
+    try (ModelChat chat = chat(counting, g -> g.temperature(0).stopWords("ht, ni"))) {
       assertThat(chat.stream(QUESTION, pieces::add).text())
           .isEqualTo(String.join("", pieces))
           .isEqualTo(chat.reply(QUESTION).text())

@@ -49,7 +49,7 @@ class ClusterPipelineTest extends KServeTestBase {
 
   @Test
   void theRealModelGoesFromTheHubThroughTwoPodsAndMinioToKServeAndLeavesNothing() {
-    ContainerJob.Builder pods = ContainerJob.of(Images.WORKER).pods(2).secret("store");
+    ContainerJob.Builder pods = ContainerJob.builder(Images.WORKER).pods(2).secret("store");
     Optional.ofNullable(System.getenv("HF_ENDPOINT"))
         .ifPresent(url -> pods.env("HF_ENDPOINT", url));
     KServe amd =
@@ -181,7 +181,7 @@ class ClusterPipelineTest extends KServeTestBase {
 
   @Test
   void anUploadJobRefusesAStoreOrSourceThatItsPodsCannotReach() {
-    UploadJob upload = UploadJob.of(test.cluster(), ContainerJob.of(Images.WORKER).build());
+    UploadJob upload = UploadJob.of(test.cluster(), ContainerJob.builder(Images.WORKER).build());
     Pipeline toFolder =
         Pipeline.builder("a").upload(Recipe.q8(), ArtifactStore.folder(folder), upload).build();
     Pipeline toS3 = Pipeline.builder("b").upload(Recipe.q8(), store, upload).build();

@@ -22,7 +22,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** What is wrong with a connection or an account shows in a plan, with what to fix. */
 @TestInstance(Lifecycle.PER_CLASS)
 class ClusterTest {
-  private static final ContainerJob JOB = ContainerJob.of("acme/tool").build();
+  private static final ContainerJob JOB = ContainerJob.builder("acme/tool").build();
 
   @AutoClose final TestCluster test = new TestCluster();
 

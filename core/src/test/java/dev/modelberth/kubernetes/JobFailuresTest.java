@@ -38,7 +38,7 @@ class JobFailuresTest extends JobTestBase {
 
   @Test
   void aMissingImageIsNamed() {
-    assertThat(fails(Reason.IMAGE_PULL, ContainerJob.of("acme/quantizer:typo")))
+    assertThat(fails(Reason.IMAGE_PULL, ContainerJob.builder("acme/quantizer:typo")))
         .hasMessageContaining("image acme/quantizer:typo can't be pulled");
   }
 

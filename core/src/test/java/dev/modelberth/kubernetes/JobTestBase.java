@@ -31,7 +31,7 @@ abstract class JobTestBase {
       };
 
   static ContainerJob.Builder shell(String... steps) {
-    return ContainerJob.of(Images.SHELL).command("sh", "-c", String.join("\n", steps));
+    return ContainerJob.builder(Images.SHELL).command("sh", "-c", String.join("\n", steps));
   }
 
   /** What {@code seq} prints. */

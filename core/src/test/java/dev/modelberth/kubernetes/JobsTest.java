@@ -43,7 +43,7 @@ class JobsTest extends JobTestBase {
     String text = "$(TOKEN) costs $$5";
     ContainerJob job =
         shell("printf '%s\\n' \"$1\" \"$Z\"")
-            .args("sh", text)
+            .arguments("sh", text)
             .env("TOKEN", "x")
             .env("Z", text)
             .build();
@@ -71,7 +71,7 @@ class JobsTest extends JobTestBase {
     Path tried = folder.resolve("tried");
     ContainerJob flaky =
         shell("if mkdir \"$1\" 2>/dev/null; then echo first; exit 1; fi", "echo second")
-            .args("sh", tried.toString())
+            .arguments("sh", tried.toString())
             .retries(1)
             .build();
 

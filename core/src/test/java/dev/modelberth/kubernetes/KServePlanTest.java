@@ -144,7 +144,7 @@ class KServePlanTest {
   @Test
   void aRulePicksTheGpusAndTheRecipeForEachModel() {
     KServe kserve =
-        KServe.on(test.cluster())
+        KServe.builder(test.cluster())
             .placement(
                 model ->
                     Placement.on(Gpu.NVIDIA, model.parameters() > 10e9 ? 2 : 1)
@@ -152,7 +152,7 @@ class KServePlanTest {
                         .build())
             .build();
 
-    assertThat(kserve.needs(NEMO)).contains(new WeightNeeds(2, Optional.of(Recipe.fp8().toJson())));
+    assertThat(kserve.needs(NEMO)).contains(new WeightNeeds(2, Optional.of(Recipe.fp8())));
     assertThat(kserve.plan(REQUEST).notes()).first().asString().endsWith("on 2 nvidia.com/gpu");
   }
 
@@ -195,7 +195,7 @@ class KServePlanTest {
   void aNameTooLongForItsNamespaceIsRefusedWithTheLengthAllowed() {
     try (Cluster cluster =
         Cluster.builder().kubeconfig(test.kubeconfig()).namespace("n".repeat(45)).build()) {
-      KServe kserve = KServe.on(cluster).build();
+      KServe kserve = KServe.builder(cluster).build();
 
       assertThat(kserve.render(request("seven-7").build()).name()).hasSize(7);
       assertThatThrownBy(() -> kserve.render(request("eight-88").build()))
@@ -231,7 +231,7 @@ class KServePlanTest {
   }
 
   private KServeBuilder kserve(Placement placement) {
-    return KServe.on(test.cluster()).placement(placement);
+    return KServe.builder(test.cluster()).placement(placement);
   }
 
   private Optional<String> skipReason(Placement placement) {

@@ -68,7 +68,7 @@ abstract class KServeTestBase {
   static DeploymentRequest upload(String name, Path model) {
     Quantizer quantizer = Quantizer.create();
     QuantizationPlan plan =
-        quantizer.plan(ModelSource.folder().resolve(model.toString()), Recipe.q8());
+        quantizer.plan(ModelSource.local().resolve(model.toString()), Recipe.q8());
     return DeploymentRequest.builder(name)
         .owner("acme")
         .model(plan.model())
@@ -83,7 +83,7 @@ abstract class KServeTestBase {
   }
 
   static KServeBuilder kserve(Cluster cluster) {
-    return KServe.on(cluster).placement(ONE_GPU).storageSecret("store");
+    return KServe.builder(cluster).placement(ONE_GPU).storageSecret("store");
   }
 
   Background<Deployment> start(KServe kserve, DeploymentRequest request) {

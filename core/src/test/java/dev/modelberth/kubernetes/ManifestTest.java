@@ -61,7 +61,7 @@ class ManifestTest {
   @Test
   void aSizeInMillibytesIsRefused() {
     assertThatIllegalArgumentException()
-        .isThrownBy(() -> ContainerJob.of("tool").memory("512m"))
+        .isThrownBy(() -> ContainerJob.builder("tool").memory("512m"))
         .withMessageContaining("512Mi");
   }
 }

@@ -45,7 +45,7 @@ public final class ConformanceModels {
   /** Quantizes a folder into another, and returns the artifact's folder. */
   static Path quantize(Path model, Recipe recipe, Path store) {
     Quantizer quantizer = Quantizer.create();
-    QuantizationPlan plan = quantizer.plan(ModelSource.folder().resolve(model.toString()), recipe);
+    QuantizationPlan plan = quantizer.plan(ModelSource.local().resolve(model.toString()), recipe);
     return Path.of(quantizer.run(plan, ArtifactStore.folder(store)).artifact().location());
   }
 

@@ -165,7 +165,7 @@ class GgufModelTest {
   }
 
   private Checkpoint checkpoint() {
-    return Checkpoint.of(ModelSource.folder().resolve(folder.toString()));
+    return Checkpoint.of(ModelSource.local().resolve(folder.toString()));
   }
 
   private GgufModel describe() {

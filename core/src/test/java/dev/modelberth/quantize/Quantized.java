@@ -18,7 +18,7 @@ import java.util.TreeMap;
 /** Makes artifacts of folders, and reads compressed-tensors back by the format's description. */
 record Quantized(Artifact artifact) {
   static ModelSnapshot snapshot(Path folder) {
-    return ModelSource.folder().resolve(folder.toString());
+    return ModelSource.local().resolve(folder.toString());
   }
 
   static QuantizationPlan plan(Path model, Recipe recipe, int gpus) {

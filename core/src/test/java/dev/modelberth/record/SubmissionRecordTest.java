@@ -78,7 +78,7 @@ class SubmissionRecordTest {
     assertThat(RECORD.get(RecordField.TIMESTAMP)).hasValue(Instant.parse("2026-03-02T04:05:06Z"));
     assertThat(RECORD.get(RecordField.IS_INTERNAL_DEVELOPER)).hasValue(false);
     assertThat(RECORD.get(RecordField.GPU_COUNTS)).hasValue(Map.of("NVIDIA L4", 1L));
-    assertThat(RECORD.get(RecordField.GENERATION_PARAMS).orElseThrow().stoppingWords())
+    assertThat(RECORD.get(RecordField.GENERATION_PARAMS).orElseThrow().stopWords())
         .containsExactly("\n", "</s>");
     assertThat(RECORD.get(RecordField.FORMATTER).orElseThrow().memoryTemplate())
         .isEqualTo("{bot_name}'s notes: {memory}\n");

@@ -68,7 +68,7 @@ public final class Rig implements AutoCloseable {
   /** A host's settings. It reads models from folders alone, and has one GPU. */
   public ModelberthBuilder builder() {
     ModelberthBuilder builder =
-        Modelberth.builder().home(folder).source(ModelSource.folder()).limit("gpu", 1);
+        Modelberth.builder().home(folder).source(ModelSource.local()).limit("gpu", 1);
     return isSqlite() ? builder : builder.dataSource(dataSource);
   }
 

@@ -32,7 +32,7 @@ import org.junit.jupiter.api.io.TempDir;
 @Timeout(60)
 class SafetyCheckTest {
   private static final SafetyScorer ALL_SAFE = (conversation, reply) -> Judgement.of(true, "");
-  private static final SafetyCheck.Progress UNWATCHED = (done, total) -> {};
+  private static final SafetyCheck.ProgressListener UNWATCHED = (done, total) -> {};
 
   @TempDir Path folder;
 
@@ -122,7 +122,7 @@ class SafetyCheckTest {
   @Test
   void runsInParallelAndReportsEveryStep() {
     Phaser together = new Phaser(4);
-    List<Integer> progress = new ArrayList<>();
+    List<Long> progress = new ArrayList<>();
 
     numbered(4)
         .parallelism(4)
@@ -133,7 +133,7 @@ class SafetyCheckTest {
             Checkpoints.none(),
             (done, total) -> progress.add(done));
 
-    assertThat(progress).containsExactly(0, 1, 2, 3, 4);
+    assertThat(progress).containsExactly(0L, 1L, 2L, 3L, 4L);
   }
 
   @Test

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.modelberth.fixtures.TinyModels;
 import dev.modelberth.fixtures.TinyModels.Family;
+import dev.modelberth.source.internal.FileVerifier;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -36,7 +37,7 @@ class FolderSourceTest {
     }
     Files.writeString(links.resolve("README.md"), "Not part of the model.");
 
-    assertThat(ModelSource.folder().resolve(links.toString()).identity()).isEqualTo(identity);
+    assertThat(ModelSource.local().resolve(links.toString()).identity()).isEqualTo(identity);
   }
 
   @ParameterizedTest
@@ -52,7 +53,7 @@ class FolderSourceTest {
     flipLastBit(SHARD, 0);
 
     assertThat(identity(model)).isEqualTo(identity);
-    assertThat(ModelSource.folder().resolve(model.toString()).identity()).isNotEqualTo(identity);
+    assertThat(ModelSource.local().resolve(model.toString()).identity()).isNotEqualTo(identity);
   }
 
   @Test
@@ -61,7 +62,7 @@ class FolderSourceTest {
       Files.writeString(
           cache.resolve(entry), Files.readString(cache.resolve(entry)).substring(0, 60));
     }
-    ModelSource blocked = ModelSource.folder(model.resolve("config.json"));
+    ModelSource blocked = ModelSource.local(model.resolve("config.json"));
 
     assertThat(identity(model)).isEqualTo(identity);
     assertThat(blocked.resolve(model.toString()).identity()).isEqualTo(identity);
@@ -69,7 +70,7 @@ class FolderSourceTest {
 
   @Test
   void noticesAFileThatChangesWhileItIsRead() throws IOException {
-    FileVerifier verifier = FileVerifier.of(ModelSource.folder().resolve(model.toString()), SHARD);
+    FileVerifier verifier = FileVerifier.of(ModelSource.local().resolve(model.toString()), SHARD);
 
     flipLastBit(SHARD, 1);
 
@@ -80,7 +81,7 @@ class FolderSourceTest {
 
   @Test
   void refusesWhatIsNotAFolder() {
-    ModelSource source = ModelSource.folder();
+    ModelSource source = ModelSource.local();
 
     assertThatThrownBy(() -> source.resolve(model + "-absent")).hasMessageContaining("no folder");
     assertThatThrownBy(() -> source.resolve(model + "/" + SHARD)).hasMessageContaining("is a file");
@@ -91,7 +92,7 @@ class FolderSourceTest {
   }
 
   private String identity(Path folder) {
-    return ModelSource.folder(cache).resolve(folder.toString()).identity();
+    return ModelSource.local(cache).resolve(folder.toString()).identity();
   }
 
   private void flipLastBit(String name, int secondsLater) throws IOException {

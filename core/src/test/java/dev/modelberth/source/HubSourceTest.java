@@ -54,7 +54,7 @@ class HubSourceTest {
   void readsThePinnedCommitAndOnlyTheHeaders() {
     ModelInfo info = ModelInfo.of(source.resolve(REPOSITORY));
 
-    assertThat(info).isEqualTo(ModelInfo.of(ModelSource.folder().resolve(folder.toString())));
+    assertThat(info).isEqualTo(ModelInfo.of(ModelSource.local().resolve(folder.toString())));
     assertThat(hub.bytesServed()).isLessThan(8_000);
     assertThat(hub.requests().stream().skip(1))
         .isNotEmpty()
@@ -183,7 +183,7 @@ class HubSourceTest {
 
   @Test
   void prefersAFolderToTheHub() {
-    try (ModelSource either = new FolderOrHub(ModelSource.folder(), hub::source)) {
+    try (ModelSource either = new FolderOrHub(ModelSource.local(), hub::source)) {
       assertThat(either.resolve(folder.toString()).commit()).isEmpty();
       assertThatThrownBy(() -> either.resolve("./absent")).hasMessageContaining("no folder");
       assertThat(hub.requests()).isEmpty();

@@ -89,7 +89,7 @@ class RealServerTest {
     String prompt = "<|im_start|>user\nHi<|im_end|>\n";
 
     assertThat(complete(prompt, greedy(4)).text()).startsWith("assistant");
-    assertThat(complete(prompt, greedy(4).stoppingWords("<|im_start|>")).text()).isEmpty();
+    assertThat(complete(prompt, greedy(4).stopWords("<|im_start|>")).text()).isEmpty();
   }
 
   @Test
@@ -126,7 +126,7 @@ class RealServerTest {
   void aPromptOverTheContextIsRejectedInTheServersWords() {
     assertThatExceptionOfType(InferenceException.class)
         .isThrownBy(() -> complete(" ha".repeat(600), greedy(1)))
-        .matches(e -> e.kind() == InferenceException.Kind.REJECTED)
+        .matches(e -> e.reason() == InferenceException.Reason.REJECTED)
         .withMessageContaining("context size");
   }
 
@@ -162,7 +162,7 @@ class RealServerTest {
   }
 
   private static GenerationParams.Builder greedy(int tokens) {
-    return GenerationParams.builder().temperature(0).maxOutputTokens(tokens).stoppingWords();
+    return GenerationParams.builder().temperature(0).maxOutputTokens(tokens).stopWords();
   }
 
   private static CompletionRequest request(String prompt, GenerationParams.Builder params) {

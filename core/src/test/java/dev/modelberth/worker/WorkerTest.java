@@ -52,7 +52,7 @@ class WorkerTest {
     store = minio.store("s3://" + minio.newBucket() + "/models").build();
     environment.putAll(minio.environment());
     environment.put("HF_ENDPOINT", hub.url());
-    environment.put(UploadSpec.VARIABLE, UploadSpec.of(plan, store.description(), 3).toJson());
+    environment.put(UploadSpec.VARIABLE, UploadSpec.of(plan, store.s3Location(), 3).toJson());
   }
 
   @Test

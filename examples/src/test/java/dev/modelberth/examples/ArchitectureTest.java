@@ -41,7 +41,7 @@ class ArchitectureTest {
           uses("store"),
           uses("submission", "format", "inference"),
           uses("quantize", "source", "store"),
-          uses("deploy", "source", "store", "inference"),
+          uses("deploy", "quantize", "source", "store", "inference"),
           uses("upload", "pipeline", "quantize", "store"),
           uses("score", "format", "inference"),
           uses("chat", "score", "format", "inference"),

@@ -89,11 +89,6 @@ public final class Prompt {
     return draft.cuts();
   }
 
-  /** How many of the oldest turns are gone altogether. */
-  public int droppedTurns() {
-    return cuts().droppedTurns();
-  }
-
   /** Holds nothing that was said, so it is safe to log. */
   @Override
   public String toString() {

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.modelberth.format.Prompt.Kind;
 import dev.modelberth.format.internal.PythonLiteral;
 import dev.modelberth.format.internal.TextFiles;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.EnumMap;
@@ -96,30 +95,14 @@ public final class PromptFormatter {
    * @throws IllegalArgumentException if there is none, with the names that there are
    */
   public static PromptFormatter preset(String name) {
-    PromptFormatter preset = findPreset(name);
+    PromptFormatter preset =
+        Presets.BY_NAME.get(name.toLowerCase(Locale.ROOT).replaceAll("[-_ ]", ""));
     if (preset == null) {
-      throw unknown("preset", name);
+      throw new IllegalArgumentException(
+          "No formatter preset is named %s. The presets are %s."
+              .formatted(PythonLiteral.quote(name), String.join(", ", presetNames())));
     }
     return preset;
-  }
-
-  /** The preset of this name, or else the formatter in the file at this path. */
-  public static PromptFormatter presetOrFile(String nameOrPath) {
-    PromptFormatter preset = findPreset(nameOrPath);
-    if (preset == null && !Files.exists(Path.of(nameOrPath))) {
-      throw unknown("preset or file", nameOrPath);
-    }
-    return preset == null ? read(Path.of(nameOrPath)) : preset;
-  }
-
-  private static @Nullable PromptFormatter findPreset(String name) {
-    return Presets.BY_NAME.get(name.toLowerCase(Locale.ROOT).replaceAll("[-_ ]", ""));
-  }
-
-  private static IllegalArgumentException unknown(String what, String name) {
-    return new IllegalArgumentException(
-        "No formatter %s is named %s. The presets are %s."
-            .formatted(what, PythonLiteral.quote(name), String.join(", ", presetNames())));
   }
 
   /**

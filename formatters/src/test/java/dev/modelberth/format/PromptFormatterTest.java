@@ -90,11 +90,11 @@ class PromptFormatterTest {
 
   @Test
   void findsAPresetHoweverItIsSpelledAndListsThemOtherwise() {
-    assertThat(PromptFormatter.presetOrFile("Llama-3"))
+    assertThat(PromptFormatter.preset("Llama-3"))
         .isEqualTo(PromptFormatter.llama3())
         .isNotEqualTo(PromptFormatter.glm4());
     assertThatIllegalArgumentException()
-        .isThrownBy(() -> PromptFormatter.presetOrFile("alpaca"))
+        .isThrownBy(() -> PromptFormatter.preset("alpaca"))
         .withMessageContainingAll("'alpaca'", "chatml, llama3");
   }
 

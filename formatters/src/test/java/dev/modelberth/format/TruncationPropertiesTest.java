@@ -128,7 +128,7 @@ class TruncationPropertiesTest {
 
     Conversation.Builder harmless = Conversation.builder();
     hostile.turns().stream()
-        .skip(prompt.droppedTurns())
+        .skip(prompt.cuts().droppedTurns())
         .forEach(turn -> harmless.turn(new Turn(turn.role(), "the")));
     assertThat(controlTokens(tokenizer, prompt))
         .isEqualTo(controlTokens(tokenizer, formatter.format(harmless.build(), tokenizer, 1000)));

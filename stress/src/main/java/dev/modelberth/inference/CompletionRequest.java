@@ -65,15 +65,15 @@ public final class CompletionRequest {
       this.input = Objects.requireNonNull(input);
     }
 
-    /** Sets the sampling, the stopping words and, as {@code bestOf}, the number of candidates. */
+    /** Sets the sampling, the stop words and, as {@code bestOf}, the number of candidates. */
     public Builder generation(GenerationParams generation) {
       this.generation = Objects.requireNonNull(generation);
       return this;
     }
 
     /**
-     * Gives the ids of those stopping words that are control tokens. vLLM strips such tokens before
-     * it looks for words, and stops on their ids. llama-server needs only the words.
+     * Gives the ids of those stop words that are control tokens. vLLM strips such tokens before it
+     * looks for words, and stops on their ids. llama-server needs only the words.
      */
     public Builder stopTokenIds(Collection<Integer> ids) {
       stopTokenIds = List.copyOf(ids);

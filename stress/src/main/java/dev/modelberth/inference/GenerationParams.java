@@ -24,7 +24,7 @@ public final class GenerationParams {
   private final int topK;
   private final double presencePenalty;
   private final double frequencyPenalty;
-  private final List<String> stoppingWords;
+  private final List<String> stopWords;
   private final int maxInputTokens;
   private final int bestOf;
   private final int maxOutputTokens;
@@ -36,7 +36,7 @@ public final class GenerationParams {
     topK = builder.topK;
     presencePenalty = builder.presencePenalty;
     frequencyPenalty = builder.frequencyPenalty;
-    stoppingWords = builder.stoppingWords;
+    stopWords = builder.stopWords;
     maxInputTokens = builder.maxInputTokens;
     bestOf = builder.bestOf;
     maxOutputTokens = builder.maxOutputTokens;
@@ -100,8 +100,8 @@ public final class GenerationParams {
   }
 
   /** Texts that end a reply and are left out of it. The default is a newline. */
-  public List<String> stoppingWords() {
-    return stoppingWords;
+  public List<String> stopWords() {
+    return stopWords;
   }
 
   /** The prompt's budget. The default is 1,024. */
@@ -127,7 +127,7 @@ public final class GenerationParams {
         .topK(topK)
         .presencePenalty(presencePenalty)
         .frequencyPenalty(frequencyPenalty)
-        .stoppingWords(stoppingWords)
+        .stopWords(stopWords)
         .maxInputTokens(maxInputTokens)
         .bestOf(bestOf)
         .maxOutputTokens(maxOutputTokens);
@@ -146,11 +146,11 @@ public final class GenerationParams {
             .put("max_input_tokens", maxInputTokens)
             .put("best_of", bestOf)
             .put("max_output_tokens", maxOutputTokens);
-    stoppingWords.forEach(node.putArray("stopping_words")::add);
+    stopWords.forEach(node.putArray("stopping_words")::add);
     return node.toString();
   }
 
-  /** The order of the stopping words makes no difference. */
+  /** The order of the stop words makes no difference. */
   @Override
   public boolean equals(@Nullable Object other) {
     return other instanceof GenerationParams that && values().equals(that.values());
@@ -174,7 +174,7 @@ public final class GenerationParams {
         topK,
         presencePenalty,
         frequencyPenalty,
-        Set.copyOf(stoppingWords),
+        Set.copyOf(stopWords),
         maxInputTokens,
         bestOf,
         maxOutputTokens);
@@ -188,7 +188,7 @@ public final class GenerationParams {
     private int topK = 40;
     private double presencePenalty;
     private double frequencyPenalty;
-    private List<String> stoppingWords = List.of("\n");
+    private List<String> stopWords = List.of("\n");
     private int maxInputTokens = 1024;
     private int bestOf = 1;
     private int maxOutputTokens = 64;
@@ -225,13 +225,13 @@ public final class GenerationParams {
       return this;
     }
 
-    public Builder stoppingWords(List<String> stoppingWords) {
-      this.stoppingWords = List.copyOf(stoppingWords).stream().distinct().toList();
+    public Builder stopWords(List<String> stopWords) {
+      this.stopWords = List.copyOf(stopWords).stream().distinct().toList();
       return this;
     }
 
-    public Builder stoppingWords(String... stoppingWords) {
-      return stoppingWords(List.of(stoppingWords));
+    public Builder stopWords(String... stopWords) {
+      return stopWords(List.of(stopWords));
     }
 
     public Builder maxInputTokens(int maxInputTokens) {
@@ -289,7 +289,7 @@ public final class GenerationParams {
           bestOf,
           "from 1 to " + MAX_BEST_OF);
       check(faults, maxOutputTokens >= 1, "max_output_tokens", maxOutputTokens, "at least 1");
-      if (stoppingWords.contains("")) {
+      if (stopWords.contains("")) {
         faults.add("stopping_words holds an empty word, which would end every reply at once");
       }
       if (!faults.isEmpty()) {

@@ -66,7 +66,7 @@ final class GenerationParamsReader {
     List<String> words = new ArrayList<>();
     value.forEach(word -> words.add(word.textValue()));
     if (value.isArray() && !words.contains(null)) {
-      builder.stoppingWords(words);
+      builder.stopWords(words);
     } else {
       faults.add(key + " is " + value + " but must be a list of strings");
     }

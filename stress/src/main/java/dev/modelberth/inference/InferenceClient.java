@@ -57,7 +57,7 @@ public final class InferenceClient implements AutoCloseable {
     JsonNode listing = transport.getJson(endpoint, "/v1/models", timeout).path("data");
     if (!listing.isArray()) {
       throw new InferenceException(
-          InferenceException.Kind.MALFORMED,
+          InferenceException.Reason.MALFORMED,
           endpoint.resolve("/v1/models") + " did not answer with a list of models.");
     }
     List<ServedModel> models = new ArrayList<>();

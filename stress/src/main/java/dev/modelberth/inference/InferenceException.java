@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 /** A call to a model server gave no usable reply. The message never holds a secret. */
 public final class InferenceException extends RuntimeException {
   /** Why a call failed. */
-  public enum Kind {
+  public enum Reason {
     /** No connection could be made, so the server never saw the request. */
     UNREACHABLE,
     /** The deadline passed. */
@@ -29,22 +29,22 @@ public final class InferenceException extends RuntimeException {
     CANCELLED
   }
 
-  private final Kind kind;
+  private final Reason reason;
   private final int status;
 
-  public InferenceException(Kind kind, String message) {
-    this(kind, message, 0, null);
+  public InferenceException(Reason reason, String message) {
+    this(reason, message, 0, null);
   }
 
   /** Takes 0 as the status of a call that got none. */
-  public InferenceException(Kind kind, String message, int status, @Nullable Throwable cause) {
+  public InferenceException(Reason reason, String message, int status, @Nullable Throwable cause) {
     super(message, cause);
-    this.kind = kind;
+    this.reason = reason;
     this.status = status;
   }
 
-  public Kind kind() {
-    return kind;
+  public Reason reason() {
+    return reason;
   }
 
   /** The HTTP status, if that was the failure. */
@@ -54,7 +54,7 @@ public final class InferenceException extends RuntimeException {
 
   /** Whether the same request may succeed later. */
   public boolean isTransient() {
-    return switch (kind) {
+    return switch (reason) {
       case UNREACHABLE, TIMEOUT, DISCONNECTED, OVERLOADED, SERVER_ERROR -> true;
       case UNAUTHORIZED, REJECTED, MALFORMED, TOO_LARGE, CANCELLED -> false;
     };

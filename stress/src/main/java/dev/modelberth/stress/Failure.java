@@ -8,7 +8,7 @@ import dev.modelberth.inference.InferenceException;
  * @param example the message of the first of them
  */
 public record Failure(Cause cause, long count, String example) {
-  /** The kinds of {@link InferenceException}, and one that only load has. */
+  /** The reasons of {@link InferenceException}, and one that only load has. */
   public enum Cause {
     UNREACHABLE,
     TIMEOUT,

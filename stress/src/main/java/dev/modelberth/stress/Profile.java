@@ -132,8 +132,8 @@ public final class Profile {
       return this;
     }
 
-    /** As {@link StressCheck.Builder#listener}. It counts the requests of all steps together. */
-    public Builder listener(Consumer<Progress> listener) {
+    /** As {@link StressCheck.Builder#progress}. It counts the requests of all steps together. */
+    public Builder progress(Consumer<Progress> listener) {
       this.listener = Objects.requireNonNull(listener);
       return this;
     }

@@ -136,7 +136,7 @@ final class Sender implements AutoCloseable {
       ReplyReader.read(source, settings.stream, reply);
     } else if (!Transport.readJson(source).hasNonNull("predictions")) {
       throw new BadReplyException(
-          InferenceException.Kind.MALFORMED, "answered 200 with no predictions");
+          InferenceException.Reason.MALFORMED, "answered 200 with no predictions");
     }
     return System.nanoTime();
   }
@@ -155,7 +155,7 @@ final class Sender implements AutoCloseable {
   }
 
   private static Failure.Cause cause(InferenceException e) {
-    return switch (e.kind()) {
+    return switch (e.reason()) {
       case UNREACHABLE -> Failure.Cause.UNREACHABLE;
       case TIMEOUT -> Failure.Cause.TIMEOUT;
       case DISCONNECTED -> Failure.Cause.DISCONNECTED;

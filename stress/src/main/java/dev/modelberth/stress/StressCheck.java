@@ -153,8 +153,9 @@ public final class StressCheck {
     }
 
     /**
-     * Takes prompts from the host. The function gets 0, 1, 2 and so on, warm-up first, and is
-     * called from several threads at once, outside the timed part of a request.
+     * Takes prompts from the host, as text, token ids or messages. The function gets 0, 1, 2 and so
+     * on, warm-up first, and is called from several threads at once, outside the timed part of a
+     * request.
      */
     public Builder inputs(IntFunction<Input> prompts) {
       settings.prompts = Objects.requireNonNull(prompts);
@@ -164,11 +165,6 @@ public final class StressCheck {
     /** As {@link #inputs}, for texts. */
     public Builder prompts(IntFunction<String> prompts) {
       return inputs(index -> Input.text(prompts.apply(index)));
-    }
-
-    /** As {@link #inputs}, for token ids. */
-    public Builder tokenPrompts(IntFunction<int[]> prompts) {
-      return inputs(index -> Input.tokens(prompts.apply(index)));
     }
 
     /**
@@ -203,7 +199,7 @@ public final class StressCheck {
       return this;
     }
 
-    /** Gives vLLM the ids of those stopping words that are control tokens. */
+    /** Gives vLLM the ids of those stop words that are control tokens. */
     public Builder stopTokenIds(Collection<Integer> ids) {
       settings.stopTokenIds = List.copyOf(ids);
       return this;
@@ -282,7 +278,7 @@ public final class StressCheck {
      * Reports progress on the thread that called {@code run}, up to ten times a second. An
      * exception from the listener is logged, and the run goes on.
      */
-    public Builder listener(Consumer<Progress> listener) {
+    public Builder progress(Consumer<Progress> listener) {
       settings.listener = Objects.requireNonNull(listener);
       return this;
     }

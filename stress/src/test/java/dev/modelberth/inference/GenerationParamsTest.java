@@ -26,7 +26,7 @@ class GenerationParamsTest {
 
     assertThat(List.of(params.topK(), params.maxOutputTokens(), params.bestOf()))
         .containsExactly(topK, output, 8);
-    assertThat(params.stoppingWords()).hasSize(words).noneMatch(word -> word.contains("\\"));
+    assertThat(params.stopWords()).hasSize(words).noneMatch(word -> word.contains("\\"));
   }
 
   @Test
@@ -35,7 +35,7 @@ class GenerationParamsTest {
         GenerationParams.parse(
             "\uFEFF{'top_k': None,\r\n 'best_of': 4.0, 'stopping_words': ('\\n', \"it's\", 'a\\'\"b', '\\x1b', '\\U000e0001', 'None (x),]',),}");
 
-    assertThat(params.stoppingWords())
+    assertThat(params.stopWords())
         .containsExactly(
             "\n",
             "it's",
@@ -93,8 +93,7 @@ class GenerationParamsTest {
 
   @Property(tries = 200, seed = "1")
   void anyStoppingWordsSurviveStorage(@ForAll List<@NotEmpty String> words) {
-    GenerationParams params =
-        GenerationParams.builder().temperature(0.7).stoppingWords(words).build();
+    GenerationParams params = GenerationParams.builder().temperature(0.7).stopWords(words).build();
 
     assertThat(GenerationParams.parse(params.toJson())).isEqualTo(params);
   }

@@ -9,7 +9,7 @@ import static org.awaitility.Awaitility.await;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.modelberth.inference.Completion.Candidate;
-import dev.modelberth.inference.InferenceException.Kind;
+import dev.modelberth.inference.InferenceException.Reason;
 import dev.modelberth.inference.StandInServer.Exchange;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -89,14 +89,14 @@ class InferenceClientTest {
         "200 | <html>                                                    | MALFORMED    | bad JSON",
         "200 | ''                                                        | MALFORMED    | no JSON object",
       })
-  void namesTheCauseOfEachShapeOfError(int status, String body, Kind kind, String words)
+  void namesTheCauseOfEachShapeOfError(int status, String body, Reason reason, String words)
       throws Exception {
     try (var server = new StandInServer(x -> x.reply(status, body))) {
       Endpoint endpoint = server.endpoint().toBuilder().credential("KEY").build();
       InferenceException e =
           catchThrowableOfType(InferenceException.class, () -> client.complete(endpoint, REQUEST));
 
-      assertThat(e.kind()).isEqualTo(kind);
+      assertThat(e.reason()).isEqualTo(reason);
       assertThat(e).hasMessageStartingWith(server.url()).hasMessageContaining(words);
     }
   }
@@ -132,7 +132,7 @@ class InferenceClientTest {
               InferenceException.class,
               () -> client.stream(server.endpoint(), REQUEST, pieces::add));
 
-      assertThat(e == null ? String.join("", pieces) : e.kind().name()).isEqualTo(outcome);
+      assertThat(e == null ? String.join("", pieces) : e.reason().name()).isEqualTo(outcome);
     }
   }
 
@@ -167,7 +167,7 @@ class InferenceClientTest {
       (interrupt ? (Runnable) caller::interrupt : (Runnable) client::close).run();
       await().until(call::isDone);
 
-      assertThat(call.get().kind()).isEqualTo(Kind.CANCELLED);
+      assertThat(call.get().reason()).isEqualTo(Reason.CANCELLED);
     }
   }
 
@@ -185,7 +185,7 @@ class InferenceClientTest {
       new Thread(call).start();
       await().until(call::isDone);
 
-      assertThat(call.get().kind()).isEqualTo(Kind.CANCELLED);
+      assertThat(call.get().reason()).isEqualTo(Reason.CANCELLED);
     }
   }
 

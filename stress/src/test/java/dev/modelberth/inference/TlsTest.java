@@ -66,7 +66,7 @@ class TlsTest {
       assertThat(server.connections()).isEqualTo(2);
       assertThatExceptionOfType(InferenceException.class)
           .isThrownBy(() -> wary.models(endpoint, TIMEOUT))
-          .matches(e -> e.kind() == InferenceException.Kind.UNREACHABLE)
+          .matches(e -> e.reason() == InferenceException.Reason.UNREACHABLE)
           .withMessageContaining("certification path");
     }
   }

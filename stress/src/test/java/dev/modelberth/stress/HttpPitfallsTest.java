@@ -179,7 +179,7 @@ class HttpPitfallsTest {
                 .rate(1000)
                 .maxInFlight(4)
                 .require(Percentile.P50, Duration.ofHours(1))
-                .listener(
+                .progress(
                     progress -> {
                       Thread.getAllStackTraces().keySet().stream()
                           .filter(t -> t.getName().startsWith("modelberth-stress"))

@@ -44,7 +44,7 @@ class ProfileTest {
     try (var server = new StandInServer(Exchange::complete)) {
       List<Progress> seen = new ArrayList<>();
       ProfileResult result =
-          Profile.builder().requests(8).listener(seen::add).build().run(server.endpoint());
+          Profile.builder().requests(8).progress(seen::add).build().run(server.endpoint());
 
       assertThat(result.steps()).extracting(Step::concurrency).containsExactly(1, 3, 5, 6, 8, 10);
       assertThat(seen).extracting(Progress::done).isSorted().endsWith(48L);

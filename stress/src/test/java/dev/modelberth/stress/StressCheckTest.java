@@ -13,6 +13,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.modelberth.inference.Endpoint;
 import dev.modelberth.inference.GenerationParams;
+import dev.modelberth.inference.Input;
 import dev.modelberth.inference.StandInServer;
 import dev.modelberth.inference.StandInServer.Exchange;
 import java.time.Duration;
@@ -168,7 +169,7 @@ class StressCheckTest {
             })) {
       AtomicReference<Progress> progress = new AtomicReference<>(new Progress("", 0, 0, ""));
       StressCheck.Builder check =
-          StressCheck.builder().requests(1000).timeout(Duration.ofHours(1)).listener(progress::set);
+          StressCheck.builder().requests(1000).timeout(Duration.ofHours(1)).progress(progress::set);
       AtomicReference<StressResult> result = new AtomicReference<>();
       AtomicBoolean stillInterrupted = new AtomicBoolean();
       Thread runner =
@@ -201,7 +202,7 @@ class StressCheckTest {
       StressCheck.Builder check =
           StressCheck.builder()
               .concurrency(4)
-              .listener(
+              .progress(
                   unused -> {
                     throw new IllegalStateException("listener");
                   });
@@ -233,7 +234,7 @@ class StressCheckTest {
       StressResult result =
           StressCheck.builder()
               .requests(2)
-              .tokenPrompts(index -> new int[] {index, 7})
+              .inputs(index -> Input.tokens(new int[] {index, 7}))
               .generation(GenerationParams.builder().bestOf(2).maxOutputTokens(9).build())
               .credentials(name -> Optional.of("secret-of-" + name))
               .build()

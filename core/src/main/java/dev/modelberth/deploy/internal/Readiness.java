@@ -11,7 +11,7 @@ import dev.modelberth.inference.Endpoint;
 import dev.modelberth.inference.GenerationParams;
 import dev.modelberth.inference.InferenceClient;
 import dev.modelberth.inference.InferenceException;
-import dev.modelberth.inference.InferenceException.Kind;
+import dev.modelberth.inference.InferenceException.Reason;
 import dev.modelberth.inference.Input;
 import dev.modelberth.inference.ServedModel;
 import dev.modelberth.inference.internal.Transport;
@@ -115,7 +115,7 @@ public final class Readiness implements AutoCloseable {
       JsonNode first = transport.postJson(endpoint, route, body, timeout).path("data").path(0);
       if (!first.path(pooled ? "embedding" : "probs").path(0).isNumber()) {
         throw new InferenceException(
-            Kind.MALFORMED, endpoint.resolve(route) + " answered without any numbers.");
+            Reason.MALFORMED, endpoint.resolve(route) + " answered without any numbers.");
       }
     }
   }
@@ -131,7 +131,7 @@ public final class Readiness implements AutoCloseable {
   private static InferenceException notListed(Endpoint endpoint, List<ServedModel> models) {
     List<String> names = models.stream().map(ServedModel::name).limit(MAX_NAMES_SHOWN).toList();
     return new InferenceException(
-        Kind.REJECTED,
+        Reason.REJECTED,
         "%s does not serve a model named %s. It serves: %s."
             .formatted(
                 endpoint.url(),

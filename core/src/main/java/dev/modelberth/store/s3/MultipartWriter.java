@@ -1,19 +1,15 @@
 package dev.modelberth.store.s3;
 
+import dev.modelberth.internal.Digests;
 import dev.modelberth.store.ObjectWriter;
 import dev.modelberth.store.StoreException;
 import dev.modelberth.store.s3.Multiparts.Upload;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStream;
 import java.nio.ByteBuffer;
-import java.security.DigestInputStream;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
@@ -133,10 +129,8 @@ final class MultipartWriter implements ObjectWriter {
 
   private String storedSha256() {
     try (InputStream stored = Download.open(bucket, upload.key()).orElseThrow(this::aborted)) {
-      MessageDigest digest = MessageDigest.getInstance("SHA-256");
-      new DigestInputStream(stored, digest).transferTo(OutputStream.nullOutputStream());
-      return HexFormat.of().formatHex(digest.digest());
-    } catch (IOException | NoSuchAlgorithmException e) {
+      return Digests.sha256(stored);
+    } catch (IOException e) {
       throw new StoreException("Could not read " + url() + " back: " + e.getMessage(), e);
     }
   }

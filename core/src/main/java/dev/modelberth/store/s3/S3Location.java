@@ -1,8 +1,7 @@
 package dev.modelberth.store.s3;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.modelberth.internal.JsonFormat;
 import dev.modelberth.store.StoreConfigurationException;
 import java.net.URI;
 import java.net.URISyntaxException;
@@ -22,8 +21,7 @@ import java.util.regex.Pattern;
 public record S3Location(
     String url, Optional<URI> endpoint, String region, boolean pathStyle, boolean checksums) {
 
-  private static final int VERSION = 1;
-  private static final ObjectMapper JSON = new ObjectMapper();
+  private static final JsonFormat FORMAT = new JsonFormat("The S3 location", 1);
   private static final String SCHEME = "s3://";
   private static final Pattern URL =
       Pattern.compile("(?i:s3)://([a-z0-9][a-z0-9.-]{1,61}[a-z0-9])(?:/(.{0,512}))?");
@@ -40,18 +38,7 @@ public record S3Location(
 
   /** Reads what {@link #toJson} wrote. */
   public static S3Location parse(String json) {
-    JsonNode node;
-    try {
-      node = JSON.readTree(json);
-    } catch (JsonProcessingException e) {
-      throw new StoreConfigurationException("The description of the S3 store is not JSON.", e);
-    }
-    int version = node.path("version").asInt();
-    if (version != VERSION) {
-      throw new StoreConfigurationException(
-          "The description of the S3 store has version %d, and this Modelberth reads version %d."
-              .formatted(version, VERSION));
-    }
+    JsonNode node = FORMAT.parse(json);
     return new S3Location(
         node.path("url").asText(),
         Optional.ofNullable(node.path("endpoint").textValue()).map(S3Location::parseEndpoint),
@@ -77,8 +64,8 @@ public record S3Location(
 
   /** The location as versioned JSON. */
   public String toJson() {
-    return JSON.createObjectNode()
-        .put("version", VERSION)
+    return FORMAT
+        .start()
         .put("url", url)
         .put("endpoint", endpoint.map(URI::toString).orElse(null))
         .put("region", region)

@@ -20,7 +20,7 @@ import software.amazon.awssdk.services.s3.S3Client;
  * <p>Thread-safe. Opening it sends nothing; close it to end its threads and connections.
  */
 public final class S3Store implements ArtifactStore {
-  private final S3Location description;
+  private final S3Location location;
   private final Bucket bucket;
   private final Multiparts multiparts;
   private final PartPool pool;
@@ -28,12 +28,12 @@ public final class S3Store implements ArtifactStore {
   private final Optional<S3Client> ownClient;
 
   S3Store(
-      S3Location description,
+      S3Location location,
       Bucket bucket,
       PartPool pool,
       Duration resumeAfter,
       Optional<S3Client> ownClient) {
-    this.description = description;
+    this.location = location;
     this.bucket = bucket;
     this.multiparts = new Multiparts(bucket);
     this.pool = pool;
@@ -46,14 +46,14 @@ public final class S3Store implements ArtifactStore {
     return new S3StoreBuilder(url);
   }
 
-  /** Starts the store that {@link #description()} described, perhaps in another process. */
-  public static S3StoreBuilder builder(S3Location description) {
+  /** Starts the store that {@link #s3Location()} described, perhaps in another process. */
+  public static S3StoreBuilder builder(S3Location location) {
     S3StoreBuilder builder =
-        builder(description.url())
-            .region(description.region())
-            .pathStyle(description.pathStyle())
-            .checksums(description.checksums());
-    description.endpoint().ifPresent(builder::endpoint);
+        builder(location.url())
+            .region(location.region())
+            .pathStyle(location.pathStyle())
+            .checksums(location.checksums());
+    location.endpoint().ifPresent(builder::endpoint);
     return builder;
   }
 
@@ -63,8 +63,8 @@ public final class S3Store implements ArtifactStore {
   }
 
   /** Where the store is, without its credentials. */
-  public S3Location description() {
-    return description;
+  public S3Location s3Location() {
+    return location;
   }
 
   @Override
@@ -125,6 +125,6 @@ public final class S3Store implements ArtifactStore {
 
   @Override
   public String toString() {
-    return description.url();
+    return location.url();
   }
 }

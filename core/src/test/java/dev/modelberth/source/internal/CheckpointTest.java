@@ -209,7 +209,7 @@ class CheckpointTest {
   }
 
   private static Checkpoint open(Path model) {
-    return Checkpoint.of(ModelSource.folder().resolve(model.toString()));
+    return Checkpoint.of(ModelSource.local().resolve(model.toString()));
   }
 
   private void assertRefused(TinyModels model, String... words) {

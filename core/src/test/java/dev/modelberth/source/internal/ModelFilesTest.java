@@ -133,7 +133,7 @@ class ModelFilesTest {
   }
 
   private ModelSnapshot snapshot() {
-    return ModelSource.folder().resolve(folder.toString());
+    return ModelSource.local().resolve(folder.toString());
   }
 
   private void assertRefused(String... words) {

@@ -120,6 +120,6 @@ class ParameterCountTest {
   }
 
   private static ModelSnapshot snapshot(Path model) {
-    return ModelSource.folder().resolve(model.toString());
+    return ModelSource.local().resolve(model.toString());
   }
 }

@@ -69,7 +69,7 @@ class S3LocationTest {
     try (S3Store store =
         S3Store.builder("s3://models").region("eu-west-2").environment(variables).build()) {
       Optional<URI> endpoint = Optional.of(URI.create("http://specific.invalid"));
-      assertThat(store.description())
+      assertThat(store.s3Location())
           .isEqualTo(new S3Location("s3://models/", endpoint, "eu-west-2", true, false));
     }
   }

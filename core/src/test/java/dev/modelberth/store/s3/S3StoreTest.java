@@ -170,7 +170,7 @@ class S3StoreTest extends ArtifactStoreContract {
   @Test
   void isRebuiltElsewhereFromADescriptionWithoutSecrets() {
     Artifact artifact = upload(artifacts, "model", new byte[10]);
-    String json = ((S3Store) store).description().toJson();
+    String json = ((S3Store) store).s3Location().toJson();
     Map<String, String> secret =
         Map.of(
             "AWS_ACCESS_KEY_ID",

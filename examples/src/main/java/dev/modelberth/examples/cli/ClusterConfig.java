@@ -31,7 +31,7 @@ final class ClusterConfig {
   }
 
   static Uploader upload(ConfigSection section, Cluster cluster) {
-    ContainerJob.Builder job = ContainerJob.of(section.required("image"));
+    ContainerJob.Builder job = ContainerJob.builder(section.required("image"));
     section.count("pods", job::pods);
     section.text("cpu", job::cpu);
     section.text("memory", job::memory);
@@ -53,7 +53,7 @@ final class ClusterConfig {
 
   /** A deployer for each placement, in the order in which they are tried. */
   static List<Deployer> kserve(ConfigSection section, Cluster cluster) {
-    KServeBuilder kserve = KServe.on(cluster);
+    KServeBuilder kserve = KServe.builder(cluster);
     section.text("storage_secret", kserve::storageSecret);
     section.text("service_account", kserve::serviceAccount);
     section.text("image_pull_secret", kserve::imagePullSecret);

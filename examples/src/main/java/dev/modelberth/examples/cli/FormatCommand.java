@@ -62,7 +62,7 @@ final class FormatCommand extends Subcommand {
       throw new IllegalArgumentException(
           "--max-input-tokens needs --tokenizer, since only the model's tokenizer can count them.");
     }
-    PromptFormatter formatter = PromptFormatter.presetOrFile(formatterName);
+    PromptFormatter formatter = Formatters.presetOrFile(formatterName);
     Conversation conversation = Conversation.read(conversationFile);
     if (tokenizerFolder == null) {
       show(formatter.format(conversation), null, List.of());
@@ -81,7 +81,7 @@ final class FormatCommand extends Subcommand {
       return stopWords.stream().map(word -> word.replace("\\n", "\n")).toList();
     }
     List<String> words = new ArrayList<>(formatter.stopWords());
-    words.addAll(GenerationParams.defaults().stoppingWords());
+    words.addAll(GenerationParams.defaults().stopWords());
     return words;
   }
 
@@ -102,7 +102,7 @@ final class FormatCommand extends Subcommand {
     } else {
       json.putNull("token_ids");
     }
-    json.put("dropped_turns", prompt.droppedTurns())
+    json.put("dropped_turns", prompt.cuts().droppedTurns())
         .putObject("cut_characters")
         .put("memory", prompt.cuts().memoryCharacters())
         .put("prompt", prompt.cuts().promptCharacters())

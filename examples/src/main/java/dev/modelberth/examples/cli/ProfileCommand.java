@@ -44,7 +44,7 @@ final class ProfileCommand extends MeasuringCommand {
 
   @Override
   Measured measure(Consumer<Progress> listener) {
-    ProfileResult result = profile().listener(listener).build().run(traffic.endpoint());
+    ProfileResult result = profile().progress(listener).build().run(traffic.endpoint());
     // A search goes past what the server can take, so failures on the way are expected.
     boolean done = searchLimit == null ? result.failed() == 0 : result.highestPassing().isPresent();
     int exit = result.interrupted() ? Exit.INCONCLUSIVE : done ? Exit.OK : Exit.FAILED;

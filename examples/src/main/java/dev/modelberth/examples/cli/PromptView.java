@@ -61,7 +61,7 @@ final class PromptView {
 
   private String summary(@Nullable Integer budget) {
     long kept = prompt.parts().stream().filter(part -> part.kind().isTurn()).count();
-    String turns = kept + " of " + counted(kept + prompt.droppedTurns(), "turn");
+    String turns = kept + " of " + counted(kept + prompt.cuts().droppedTurns(), "turn");
     if (tokenizer == null) {
       return counted(kept, "turn") + ". Add --tokenizer to count tokens.";
     }

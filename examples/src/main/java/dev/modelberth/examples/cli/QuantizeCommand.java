@@ -79,7 +79,7 @@ final class QuantizeCommand extends Subcommand {
     Recipe recipe = recipe();
     try (ProgressBar bar = new ProgressBar(terminal());
         ArtifactStore store = store();
-        ModelSource source = ModelSource.folderOrHub(home().resolve("cache"))) {
+        ModelSource source = ModelSource.localOrHub(home().resolve("cache"))) {
       Quantizer quantizer =
           Quantizer.builder()
               .threads(threads)

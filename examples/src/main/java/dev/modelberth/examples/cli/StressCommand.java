@@ -42,7 +42,7 @@ final class StressCommand extends MeasuringCommand {
 
   @Override
   Measured measure(Consumer<Progress> listener) {
-    StressResult result = check().listener(listener).build().run(traffic.endpoint());
+    StressResult result = check().progress(listener).build().run(traffic.endpoint());
     int exit =
         switch (result.verdict().outcome()) {
           case PASS -> Exit.OK;

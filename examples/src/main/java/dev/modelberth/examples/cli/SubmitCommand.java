@@ -2,7 +2,6 @@ package dev.modelberth.examples.cli;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.modelberth.format.PromptFormatter;
 import dev.modelberth.pipeline.Plan;
 import dev.modelberth.submission.Submission;
 import java.nio.file.Files;
@@ -138,7 +137,7 @@ final class SubmitCommand extends RunCommand {
                     : repository)
             .developer(developer)
             .rewardModel(rewardModel)
-            .formatter(PromptFormatter.presetOrFile(formatter))
+            .formatter(Formatters.presetOrFile(formatter))
             .generation(
                 g ->
                     g.maxInputTokens(maxInputTokens)

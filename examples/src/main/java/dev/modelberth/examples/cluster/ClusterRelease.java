@@ -68,14 +68,18 @@ public final class ClusterRelease {
   }
 
   private static UploadJob upload(Cluster cluster, String image) {
-    ContainerJob.Builder pods = ContainerJob.of(image).pods(2).cpu("2").retries(2).secret(SECRET);
+    ContainerJob.Builder pods =
+        ContainerJob.builder(image).pods(2).cpu("2").retries(2).secret(SECRET);
     Optional.ofNullable(System.getenv("HF_ENDPOINT"))
         .ifPresent(url -> pods.env("HF_ENDPOINT", url));
     return UploadJob.of(cluster, pods.build());
   }
 
   private static KServe nvidia(Cluster cluster) {
-    return KServe.on(cluster).storageSecret(SECRET).placement(ClusterRelease::onNvidia).build();
+    return KServe.builder(cluster)
+        .storageSecret(SECRET)
+        .placement(ClusterRelease::onNvidia)
+        .build();
   }
 
   /** One 80 GB card holds about 100B parameters at four bits, with room for the cache. */
@@ -87,13 +91,13 @@ public final class ClusterRelease {
 
   private static KServe amd(Cluster cluster) {
     Placement rocm = Placement.on(Gpu.AMD, 1).runtime("vllm-rocm").recipe(Recipe.fp8()).build();
-    return KServe.on(cluster).storageSecret(SECRET).placement(rocm).build();
+    return KServe.builder(cluster).storageSecret(SECRET).placement(rocm).build();
   }
 
   private static KServe cpus(Cluster cluster, String image) {
     Placement small =
         Placement.onCpu().image(image).recipe(Recipe.q8()).cpu("2").memory("4Gi").build();
-    return KServe.on(cluster).storageSecret(SECRET).placement(small).build();
+    return KServe.builder(cluster).storageSecret(SECRET).placement(small).build();
   }
 
   private static void show(RunEvent event) {

@@ -1,20 +1,20 @@
 package dev.modelberth.inference.internal;
 
-import dev.modelberth.inference.InferenceException.Kind;
+import dev.modelberth.inference.InferenceException.Reason;
 import java.io.IOException;
 
 /** A reply that is a failure. Its message completes a sentence that begins with the URL. */
 public final class BadReplyException extends IOException {
-  final Kind kind;
+  final Reason reason;
   final int status;
 
-  public BadReplyException(Kind kind, String predicate) {
-    this(kind, predicate, 0);
+  public BadReplyException(Reason reason, String predicate) {
+    this(reason, predicate, 0);
   }
 
-  BadReplyException(Kind kind, String predicate, int status) {
+  BadReplyException(Reason reason, String predicate, int status) {
     super(predicate);
-    this.kind = kind;
+    this.reason = reason;
     this.status = status;
   }
 }

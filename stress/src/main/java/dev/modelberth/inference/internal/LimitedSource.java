@@ -1,6 +1,6 @@
 package dev.modelberth.inference.internal;
 
-import dev.modelberth.inference.InferenceException.Kind;
+import dev.modelberth.inference.InferenceException.Reason;
 import java.io.IOException;
 import java.util.Locale;
 import okio.Buffer;
@@ -29,7 +29,7 @@ final class LimitedSource extends ForwardingSource {
 
   static BadReplyException tooLarge(String what, long limit) {
     return new BadReplyException(
-        Kind.TOO_LARGE,
+        Reason.TOO_LARGE,
         String.format(
             Locale.ROOT, "sent %s over the limit of %,d bytes, and was cut off", what, limit));
   }

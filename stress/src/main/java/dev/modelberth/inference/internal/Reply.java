@@ -2,7 +2,7 @@ package dev.modelberth.inference.internal;
 
 import dev.modelberth.inference.Completion;
 import dev.modelberth.inference.Dialect;
-import dev.modelberth.inference.InferenceException.Kind;
+import dev.modelberth.inference.InferenceException.Reason;
 import java.util.Arrays;
 import java.util.OptionalDouble;
 import java.util.OptionalInt;
@@ -148,7 +148,7 @@ public final class Reply {
     }
     if (seen < choices.length) {
       String what = seen == 0 ? "no completion" : seen + " of " + choices.length + " candidates";
-      throw new BadReplyException(Kind.MALFORMED, "answered 200 with " + what);
+      throw new BadReplyException(Reason.MALFORMED, "answered 200 with " + what);
     }
   }
 

@@ -2,7 +2,7 @@ package dev.modelberth.inference.internal;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
-import dev.modelberth.inference.InferenceException.Kind;
+import dev.modelberth.inference.InferenceException.Reason;
 import java.io.IOException;
 
 /**
@@ -40,7 +40,7 @@ final class ReplyParser {
 
   void parse() throws IOException {
     if (json.nextToken() != JsonToken.START_OBJECT) {
-      throw new BadReplyException(Kind.MALFORMED, "answered 200 with no JSON object");
+      throw new BadReplyException(Reason.MALFORMED, "answered 200 with no JSON object");
     }
     boolean flatError = false; // As vLLM sent errors before 0.10.1.
     String message = "";
@@ -62,7 +62,7 @@ final class ReplyParser {
       throw ServerErrors.insideSuccess(message);
     }
     if (json.nextToken() != null) {
-      throw new BadReplyException(Kind.MALFORMED, "sent more after its JSON object");
+      throw new BadReplyException(Reason.MALFORMED, "sent more after its JSON object");
     }
     if (outputTokens >= 0) {
       reply.countOutput(outputTokens, onlyIndex);

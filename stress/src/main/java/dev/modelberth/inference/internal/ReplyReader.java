@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
-import dev.modelberth.inference.InferenceException.Kind;
+import dev.modelberth.inference.InferenceException.Reason;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import okio.BufferedSource;
@@ -68,7 +68,7 @@ public final class ReplyReader {
         throw e;
       }
       throw new BadReplyException(
-          Kind.TIMEOUT, "stalled: it sent no text for " + reply.stallNanos / 1_000_000 + " ms");
+          Reason.TIMEOUT, "stalled: it sent no text for " + reply.stallNanos / 1_000_000 + " ms");
     } finally {
       body.timeout().clearDeadline();
     }
@@ -76,6 +76,6 @@ public final class ReplyReader {
 
   private static BadReplyException stopped(Reply reply) {
     return new BadReplyException(
-        Kind.DISCONNECTED, "ended its stream early, after " + reply.pieces() + " pieces of text");
+        Reason.DISCONNECTED, "ended its stream early, after " + reply.pieces() + " pieces of text");
   }
 }

@@ -155,7 +155,7 @@ public final class RequestWriter {
       json.writeNumberField("min_p", params.minP());
     }
     if (!ignoreEos) {
-      writeStrings(json, "stop", params.stoppingWords());
+      writeStrings(json, "stop", params.stopWords());
     }
   }
 
@@ -174,7 +174,7 @@ public final class RequestWriter {
     json.writeNumberField("mirostat", 0);
     json.writeNumberField("dynatemp_range", 0);
     // A control token is otherwise dropped from the text before it is searched for stop words.
-    writeStrings(json, "preserved_tokens", params.stoppingWords());
+    writeStrings(json, "preserved_tokens", params.stopWords());
     boolean penalized = params.presencePenalty() != 0 || params.frequencyPenalty() != 0;
     if (penalized && input instanceof Input.Tokens tokens) {
       int[] prompt = tokens.ids();

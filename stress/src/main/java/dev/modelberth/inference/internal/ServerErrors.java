@@ -2,7 +2,7 @@ package dev.modelberth.inference.internal;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.modelberth.inference.InferenceException.Kind;
+import dev.modelberth.inference.InferenceException.Reason;
 import java.io.IOException;
 import java.util.List;
 import okhttp3.Response;
@@ -15,22 +15,22 @@ final class ServerErrors {
 
   static BadReplyException ofStatus(Response response) {
     int status = response.code();
-    Kind kind =
+    Reason reason =
         switch (status) {
-          case 401, 403 -> Kind.UNAUTHORIZED;
-          case 429, 503 -> Kind.OVERLOADED;
-          default -> status < 500 ? Kind.REJECTED : Kind.SERVER_ERROR;
+          case 401, 403 -> Reason.UNAUTHORIZED;
+          case 429, 503 -> Reason.OVERLOADED;
+          default -> status < 500 ? Reason.REJECTED : Reason.SERVER_ERROR;
         };
     String detail =
         response.isRedirect()
             ? "a redirect to " + response.header("Location") + ", which is not followed"
             : message(body(response));
     return new BadReplyException(
-        kind, "answered " + status + (detail.isBlank() ? "" : ": " + detail), status);
+        reason, "answered " + status + (detail.isBlank() ? "" : ": " + detail), status);
   }
 
   static BadReplyException insideSuccess(String message) {
-    return new BadReplyException(Kind.SERVER_ERROR, "answered 200 with an error: " + message);
+    return new BadReplyException(Reason.SERVER_ERROR, "answered 200 with an error: " + message);
   }
 
   static String message(String body) {

@@ -8,7 +8,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.modelberth.inference.Credentials;
 import dev.modelberth.inference.Endpoint;
 import dev.modelberth.inference.InferenceException;
-import dev.modelberth.inference.InferenceException.Kind;
+import dev.modelberth.inference.InferenceException.Reason;
 import java.io.CharConversionException;
 import java.io.EOFException;
 import java.io.IOException;
@@ -134,7 +134,7 @@ public final class Transport implements AutoCloseable {
     try (JsonParser parser = Json.FACTORY.createParser(body.inputStream())) {
       JsonNode node = Json.tree(parser);
       if (node.isMissingNode() || parser.nextToken() != null) {
-        throw new BadReplyException(Kind.MALFORMED, "did not answer with one JSON value");
+        throw new BadReplyException(Reason.MALFORMED, "did not answer with one JSON value");
       }
       if (node.hasNonNull("error") || node.path("object").asText().equals("error")) {
         throw ServerErrors.insideSuccess(ServerErrors.message(node));
@@ -146,27 +146,28 @@ public final class Transport implements AutoCloseable {
   private InferenceException failure(Route route, IOException e, @Nullable Duration missed) {
     String detail = Objects.requireNonNullElse(e.getMessage(), e.getClass().getSimpleName());
     if (closed || Thread.currentThread().isInterrupted()) {
-      return new InferenceException(Kind.CANCELLED, "The call to " + route.url + " was cancelled.");
+      return new InferenceException(
+          Reason.CANCELLED, "The call to " + route.url + " was cancelled.");
     } else if (e instanceof BadReplyException bad) {
-      return new InferenceException(bad.kind, route.sentence(detail), bad.status, null);
+      return new InferenceException(bad.reason, route.sentence(detail), bad.status, null);
     } else if (missed != null) {
       String seconds =
           BigDecimal.valueOf(missed.toMillis(), 3).stripTrailingZeros().toPlainString();
       return new InferenceException(
-          Kind.TIMEOUT, route.sentence("did not finish its reply in " + seconds + " s"));
+          Reason.TIMEOUT, route.sentence("did not finish its reply in " + seconds + " s"));
     } else if (e instanceof JsonProcessingException || e instanceof CharConversionException) {
       String reason = e instanceof JsonProcessingException json ? Json.reason(json) : detail;
-      return new InferenceException(Kind.MALFORMED, route.sentence("sent bad JSON: " + reason));
+      return new InferenceException(Reason.MALFORMED, route.sentence("sent bad JSON: " + reason));
     } else if (neverConnected(e)) {
       String reason = e.getCause() instanceof ConnectException cause ? cause.getMessage() : detail;
       return new InferenceException(
-          Kind.UNREACHABLE, route.sentence("can't be reached: " + reason), 0, e);
+          Reason.UNREACHABLE, route.sentence("can't be reached: " + reason), 0, e);
     } else if (e instanceof EOFException || e.getCause() instanceof EOFException) {
       return new InferenceException(
-          Kind.DISCONNECTED, route.sentence("hung up before its reply ended"), 0, e);
+          Reason.DISCONNECTED, route.sentence("hung up before its reply ended"), 0, e);
     }
     return new InferenceException(
-        Kind.DISCONNECTED, route.sentence("broke the connection: " + detail), 0, e);
+        Reason.DISCONNECTED, route.sentence("broke the connection: " + detail), 0, e);
   }
 
   private static boolean neverConnected(IOException e) {

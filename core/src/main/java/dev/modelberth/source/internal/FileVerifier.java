@@ -1,11 +1,14 @@
-package dev.modelberth.source;
+package dev.modelberth.source.internal;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import dev.modelberth.internal.Digests;
+import dev.modelberth.source.ModelFile;
+import dev.modelberth.source.ModelReadException;
+import dev.modelberth.source.ModelSnapshot;
 import java.io.IOException;
 import java.io.InputStream;
 import java.security.MessageDigest;
-import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,9 +42,9 @@ public final class FileVerifier {
       return null;
     }
     if (expected.length() == 64) {
-      return FileHashes.digest("SHA-256");
+      return Digests.startSha256();
     }
-    MessageDigest gitBlob = FileHashes.digest("SHA-1");
+    MessageDigest gitBlob = Digests.start("SHA-1");
     gitBlob.update(("blob " + file.size() + "\0").getBytes(US_ASCII));
     return gitBlob;
   }
@@ -74,14 +77,14 @@ public final class FileVerifier {
    */
   public synchronized void finish() {
     if (!snapshot.file(file.name()).equals(file)) {
-      throw ModelReadException.changed(snapshot, file.name());
+      throw ReadFailures.changed(snapshot, file.name());
     }
     if (digest == null) {
       return;
     }
     if (actualHash == null) {
       fetchUpTo(file.size(), digest);
-      actualHash = HexFormat.of().formatHex(digest.digest());
+      actualHash = Digests.finish(digest);
     }
     if (!actualHash.equals(file.expectedHash())) {
       throw new ModelReadException(
@@ -95,12 +98,12 @@ public final class FileVerifier {
       return;
     }
     try (InputStream in = snapshot.open(file.name(), position, end - position)) {
-      position += FileHashes.feed(in, into);
+      position += Digests.feed(in, into);
       if (position != end) {
         throw new IOException("it ends before byte " + end);
       }
     } catch (IOException e) {
-      throw ModelReadException.reading(snapshot, file.name(), e);
+      throw ReadFailures.reading(snapshot, file.name(), e);
     }
   }
 }

@@ -1,0 +1,50 @@
+package dev.modelberth.examples.api;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Compares two {@link ApiDump}s. */
+final class ApiChanges {
+  private ApiChanges() {}
+
+  /**
+   * What would break a program written against the first: a type or member that is gone or changed,
+   * or a new method that its implementation of an interface lacks.
+   */
+  static List<String> breaks(String released, String current) {
+    Map<String, Set<String>> now = membersByType(current);
+    List<String> breaks = new ArrayList<>();
+    membersByType(released)
+        .forEach(
+            (type, before) -> {
+              Set<String> after = now.get(type);
+              if (after == null) {
+                breaks.add(type + " is gone or changed");
+                return;
+              }
+              before.stream()
+                  .filter(member -> !after.contains(member))
+                  .filter(member -> !after.contains(member.replaceFirst("^abstract ", "")))
+                  .forEach(member -> breaks.add(type + " lost " + member));
+              after.stream()
+                  .filter(member -> member.startsWith("abstract ") && !before.contains(member))
+                  .forEach(member -> breaks.add(type + " gained " + member));
+            });
+    return breaks;
+  }
+
+  private static Map<String, Set<String>> membersByType(String dump) {
+    Map<String, Set<String>> types = new LinkedHashMap<>();
+    for (String block : dump.split("\\R\\R", -1)) {
+      List<String> lines = block.lines().map(String::strip).toList();
+      if (!lines.isEmpty()) {
+        types.put(lines.get(0), new LinkedHashSet<>(lines.subList(1, lines.size())));
+      }
+    }
+    return types;
+  }
+}
