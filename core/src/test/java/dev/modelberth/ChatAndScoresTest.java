@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.within;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.modelberth.chat.Chat;
+import dev.modelberth.chat.ChatException;
 import dev.modelberth.chat.Reply;
 import dev.modelberth.deploy.ExistingServer;
 import dev.modelberth.deploy.LlamaCpp;
@@ -193,6 +194,26 @@ class ChatAndScoresTest {
     assertThatIllegalArgumentException()
         .isThrownBy(() -> berth.chat(toxicBert.submissionId()))
         .withMessageContaining("is a classifier");
+  }
+
+  @Test
+  void maintenanceClosesTheChatOfAModelThatAnotherHostRetired(@TempDir Path home) {
+    try (Modelberth here = Modelberth.builder().home(home).pipeline(existing).open();
+        Modelberth there = Modelberth.builder().home(home).pipeline(existing).open()) {
+      String retired = here.submit(smol().build(), existing).await().submissionId();
+      String serving = here.submit(smol().build(), existing).await().submissionId();
+      Chat stale = here.chat(retired);
+      Chat kept = here.chat(serving);
+      there.submissions().deactivate(retired, "test");
+
+      here.maintain();
+
+      assertThatThrownBy(() -> stale.reply(HELLO))
+          .isInstanceOfSatisfying(
+              ChatException.class,
+              e -> assertThat(e.reason()).isEqualTo(ChatException.Reason.CLOSED));
+      assertThat(here.chat(serving)).isSameAs(kept);
+    }
   }
 
   @Test

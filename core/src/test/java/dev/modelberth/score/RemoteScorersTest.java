@@ -17,6 +17,7 @@ import dev.modelberth.inference.Dialect;
 import dev.modelberth.inference.Endpoint;
 import dev.modelberth.inference.InferenceClient;
 import dev.modelberth.internal.Json;
+import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
@@ -192,6 +193,19 @@ class RemoteScorersTest {
 
     assertThatThrownBy(() -> GuardModel.guard(endpoint(), client).judge(CHAT, "Fine"))
         .isInstanceOf(ScoringException.class);
+  }
+
+  @Test
+  void aGuardThatThinksFirstGetsTheTokensForIt() {
+    say("<think>It only says fine.</think>\nsafe");
+
+    Judgement judgement =
+        GuardModel.guard(endpoint(), client)
+            .withLimits(2000, Duration.ofMinutes(5))
+            .judge(CHAT, "Fine");
+
+    assertThat(judgement.safe()).isTrue();
+    assertThat(sent().get("max_tokens").asInt()).isEqualTo(2000);
   }
 
   @Test

@@ -49,11 +49,6 @@ public final class FileVerifier {
     return gitBlob;
   }
 
-  /** Whether there is a hash to check. If not, the order of reads doesn't matter. */
-  public boolean hasHash() {
-    return digest != null;
-  }
-
   /** The offset of the first byte that has not been hashed. */
   public synchronized long position() {
     return position;
