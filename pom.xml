@@ -208,6 +208,7 @@
           <artifactId>maven-javadoc-plugin</artifactId>
           <version>3.12.0</version>
           <configuration>
+            <legacyMode>true</legacyMode>
             <doclint>all,-missing</doclint>
             <failOnWarnings>true</failOnWarnings>
             <quiet>true</quiet>
@@ -219,6 +220,14 @@
               <exclude>**/internal/**</exclude>
               <exclude>**/quantize/Vector*.java</exclude>
             </sourceFileExcludes>
+            <!-- So that what is left out can still be found. -->
+            <additionalDependencies>
+              <additionalDependency>
+                <groupId>${project.groupId}</groupId>
+                <artifactId>${project.artifactId}</artifactId>
+                <version>${project.version}</version>
+              </additionalDependency>
+            </additionalDependencies>
           </configuration>
           <executions>
             <execution>

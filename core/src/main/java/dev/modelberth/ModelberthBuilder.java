@@ -9,6 +9,7 @@ import dev.modelberth.chat.ModelChat;
 import dev.modelberth.inference.Credentials;
 import dev.modelberth.pipeline.Reclaimer;
 import dev.modelberth.pipeline.RunListener;
+import dev.modelberth.pipeline.StageOptions;
 import dev.modelberth.registry.DatabaseException;
 import dev.modelberth.score.RewardModel;
 import dev.modelberth.source.ModelSource;

@@ -15,6 +15,7 @@ import dev.modelberth.submission.StatusChange;
 import dev.modelberth.submission.StoredSubmission;
 import dev.modelberth.submission.SubmissionQuery;
 import dev.modelberth.submission.SubmissionStatus;
+import dev.modelberth.submission.UnknownSubmissionException;
 import dev.modelberth.submission.WrongStatusException;
 import java.util.List;
 import java.util.Optional;

@@ -17,7 +17,7 @@ import java.util.concurrent.ConcurrentHashMap;
  *   <li>{@code modelberth.runs.ended}, a counter with the tag {@code status}
  *   <li>{@code modelberth.runs.resumed}, a counter
  *   <li>{@code modelberth.runs.active}, a gauge
- *   <li>{@code modelberth.reclaims.failed}, a counter
+ *   <li>{@code modelberth.reclaims.failed}, a counter of failed tries
  * </ul>
  */
 public final class MicrometerListener implements RunListener {

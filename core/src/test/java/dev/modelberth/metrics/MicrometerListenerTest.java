@@ -52,7 +52,9 @@ class MicrometerListenerTest {
         .isEqualTo(2);
     assertThat(meters.get("modelberth.runs.ended").tag("status", "failed").counter().count())
         .isEqualTo(1);
-    assertThat(meters.get("modelberth.reclaims.failed").counter().count()).isEqualTo(1);
+    assertThat(meters.get("modelberth.reclaims.failed").counter().count())
+        .as("one try in the run, and one after its end")
+        .isEqualTo(2);
     assertThat(meters.get("modelberth.runs.active").gauge().value()).isZero();
   }
 }
