@@ -78,7 +78,7 @@ class ExamplesTest {
     try (RealModel server = RealModel.serve(folder)) {
       endpoint = server.endpoint();
 
-      assertThat(stress(endpoint).succeeded()).contains("12 requests", "pass: ");
+      assertThat(stress(endpoint).succeeded()).contains("12 (0 failed", "pass: ");
       assertThat(folder.resolve("stress.html")).content(UTF_8).contains("<svg");
     }
     Ran gone = stress(endpoint);
