@@ -5,10 +5,12 @@ usage: quality.py JAVA JAR WORK MODEL ROOT RECIPE...
 
 import csv
 import gzip
+import io
 import itertools
 import re
 import subprocess
 import sys
+from contextlib import redirect_stderr
 from functools import cache
 from pathlib import Path
 
@@ -48,7 +50,8 @@ def compare_w4a16():
 
     @torch.no_grad()
     def predictions(folder):
-        network = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
+        with redirect_stderr(io.StringIO()):  # compressed-tensors always draws progress bars.
+            network = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
         for name, text in texts.items():
             ids = torch.tensor(tokenizer(text).input_ids[: CHUNKS * CONTEXT]).view(CHUNKS, CONTEXT)
             yield name, network(ids).logits.log_softmax(-1)

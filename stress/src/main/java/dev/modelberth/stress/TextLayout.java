@@ -14,12 +14,12 @@ final class TextLayout {
     List<List<String>> rows = content.table().rows();
     if (rows.size() > 1) {
       for (List<String> row : rows) {
-        text.append(pad(row.get(0), width(rows, 0)));
+        StringBuilder line = new StringBuilder(pad(row.get(0), width(rows, 0)));
         for (int column = 1; column < row.size(); column++) {
           String cell = row.get(column);
-          text.append(" ".repeat(3 + width(rows, column) - cell.length())).append(cell);
+          line.append(" ".repeat(3 + width(rows, column) - cell.length())).append(cell);
         }
-        text.append('\n');
+        text.append(line.toString().stripTrailing()).append('\n');
       }
       text.append('\n');
     }

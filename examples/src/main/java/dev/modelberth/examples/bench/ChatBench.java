@@ -45,7 +45,7 @@ public final class ChatBench {
   private static final int INPUT_TOKENS = 1_024;
   private static final int OUTPUT_TOKENS = 64;
   private static final Duration WARM_UP = Duration.ofSeconds(15);
-  private static final Duration MEASURED = Duration.ofSeconds(6);
+  private static final Duration MEASURED = Duration.ofSeconds(20);
 
   private record Pair(double bareMillis, double replyMillis) {}
 
