@@ -122,7 +122,7 @@ class ConsumerProjects {
             "-Dmaven.repo.local=" + setting("consumers.repository"),
             "-DincludeScope=runtime",
             "compile",
-            "dependency:3.8.1:copy-dependencies");
+            "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies");
     maven.command().addAll(List.of(options));
     maven.environment().put("JAVA_HOME", jdk.toString());
     maven.environment().remove("MAVEN_PROJECTBASEDIR");
