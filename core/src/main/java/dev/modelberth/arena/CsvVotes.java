@@ -79,7 +79,7 @@ final class CsvVotes {
         return;
       }
       throw new IllegalArgumentException(
-          "This row has " + row.fields() + " fields, but the header has " + columns.size() + ".");
+          "The header has " + columns.size() + " fields, but this row has " + row.fields() + ".");
     }
     Winner won = winners.get(row, winner);
     int gap = 0;
