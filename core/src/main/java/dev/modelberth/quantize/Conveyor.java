@@ -19,9 +19,9 @@ import java.util.function.Supplier;
  * store hold back the readers.
  */
 final class Conveyor<T> implements AutoCloseable {
-  private record Piece<T>(T tray, Future<?> prepared, Consumer<T> finish, List<Runnable> after) {}
+  private record Pending<T>(T tray, Future<?> prepared, Consumer<T> finish) {}
 
-  private final Deque<Piece<T>> pieces = new ArrayDeque<>();
+  private final Deque<Pending<T>> pieces = new ArrayDeque<>();
   private final Deque<T> idle = new ArrayDeque<>();
   private final List<Thread> threads = new ArrayList<>();
   private final ExecutorService workers;
@@ -47,17 +47,7 @@ final class Conveyor<T> implements AutoCloseable {
     }
     T tray = idle.isEmpty() ? newTray.get() : idle.pop();
     Future<?> prepared = workers.submit(() -> prepare.accept(tray));
-    pieces.add(new Piece<>(tray, prepared, finish, new ArrayList<>()));
-  }
-
-  /** Runs an action when everything added so far is finished, without waiting for that now. */
-  void then(Runnable action) {
-    Piece<T> last = pieces.peekLast();
-    if (last == null) {
-      action.run();
-    } else {
-      last.after.add(action);
-    }
+    pieces.add(new Pending<>(tray, prepared, finish));
   }
 
   void finishAll() {
@@ -67,7 +57,7 @@ final class Conveyor<T> implements AutoCloseable {
   }
 
   private void finishOldest() {
-    Piece<T> piece = pieces.remove();
+    Pending<T> piece = pieces.remove();
     try {
       // A future that is already done doesn't look at the flag.
       if (Thread.interrupted()) {
@@ -86,7 +76,6 @@ final class Conveyor<T> implements AutoCloseable {
           : new IllegalStateException(e);
     }
     piece.finish.accept(piece.tray);
-    piece.after.forEach(Runnable::run);
     idle.push(piece.tray);
   }
 

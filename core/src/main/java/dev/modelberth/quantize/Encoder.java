@@ -1,6 +1,7 @@
 package dev.modelberth.quantize;
 
 import dev.modelberth.quantize.Kernel.UnusableWeight;
+import dev.modelberth.quantize.Piece.Extent;
 import dev.modelberth.source.InvalidModelException;
 import dev.modelberth.source.internal.Tensor;
 import java.util.HashMap;
@@ -15,17 +16,36 @@ final class Encoder {
   private final Map<Shape, Kernel> kernels = new HashMap<>();
   private byte[] head = {};
 
+  /** Kernels work from the start of their arrays, so rows that lie further on pass through this. */
+  private final Tray spare = new Tray();
+
   Encoder(Kernels factory) {
     this.factory = factory;
   }
 
   /**
-   * Encodes rows of the part's tensor into the tray.
+   * Encodes {@code count} rows of the part's tensor, which lie {@code at} a place in the tray.
    *
    * @throws InvalidModelException naming a weight that can't be stored
    */
-  void encode(Part.Encoded part, Rows rows, Tray tray) {
-    tray.reserve(rows.count() * part.rowBytes(), rows.count() * part.rowScaleBytes());
+  void encode(Part.Encoded part, int first, int count, Rescaling rescaling, Tray tray, Extent at) {
+    Extent size = part.extentOf(count);
+    boolean inPlace = at.equals(Extent.ZERO);
+    if (!inPlace) {
+      spare.reserve(size);
+      System.arraycopy(tray.source, at.source(), spare.source, 0, size.source());
+    }
+    Tray used = inPlace ? tray : spare;
+    Tensor tensor = part.tensor();
+    FloatFormat format = FloatFormat.of(tensor);
+    encode(part, new Rows(used.source, format, first, count, tensor.columns(), rescaling), used);
+    if (!inPlace) {
+      System.arraycopy(spare.encoded, 0, tray.encoded, at.encoded(), size.encoded());
+      System.arraycopy(spare.scales, 0, tray.scales, at.scales(), size.scales());
+    }
+  }
+
+  private void encode(Part.Encoded part, Rows rows, Tray tray) {
     Kernel kernel =
         kernels.computeIfAbsent(
             new Shape(part.encoding(), rows.format(), rows.columns()),

@@ -55,6 +55,10 @@ sealed interface Part {
       return encoding.scalesPerRow(tensor.columns()) * tensor.dtype().bytes();
     }
 
+    Piece.Extent extentOf(int rows) {
+      return new Piece.Extent(rows * tensor.rowBytes(), rows * rowBytes(), rows * rowScaleBytes());
+    }
+
     @Override
     public long size() {
       return (long) tensor.rows() * (rowBytes() + rowScaleBytes());

@@ -1,5 +1,6 @@
 package dev.modelberth.quantize;
 
+import dev.modelberth.quantize.Piece.Extent;
 import dev.modelberth.source.InvalidModelException;
 import dev.modelberth.source.ModelSnapshot;
 import dev.modelberth.source.internal.ModelFiles;
@@ -11,7 +12,7 @@ import java.util.List;
 import java.util.concurrent.BlockingDeque;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.LinkedBlockingDeque;
-import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Streams a plan's files from the source to the store. Workers fetch and encode pieces of a few
@@ -43,6 +44,9 @@ final class Transfer {
 
   /** A tensor's scales, which wait here until its rows are written. */
   private ByteBuffer scales = ByteBuffer.allocate(0);
+
+  /** The newest piece, until a range comes that it can't take. */
+  private @Nullable Piece growing;
 
   private final long total;
   private long done;
@@ -104,9 +108,10 @@ final class Transfer {
         } else if (part instanceof Part.Copy copy) {
           copy(copy, writer);
         } else if (part instanceof Part.Literal literal) {
-          conveyor.then(() -> writer.write(literal.bytes().duplicate()));
+          then(() -> writer.write(literal.bytes().duplicate()));
         }
       }
+      dispatch();
       conveyor.finishAll();
       hashes.verifyAfter(file);
       writer.finish();
@@ -115,13 +120,10 @@ final class Transfer {
 
   private void copy(Part.Copy part, ArtifactWriter writer) {
     for (long offset = 0; offset < part.size(); offset += pieceBytes) {
-      int length = (int) Math.min(pieceBytes, part.size() - offset);
-      add(
-          part.file().name(),
-          offset,
-          length,
-          tray -> {},
-          tray -> writer.write(tray.source, 0, length));
+      Extent size = new Extent((int) Math.min(pieceBytes, part.size() - offset), 0, 0);
+      Piece piece = pieceFor(part.file().name(), offset, size);
+      Extent at = piece.take(size);
+      piece.writes.add(tray -> writer.write(tray.source, at.source(), size.source()));
     }
   }
 
@@ -130,51 +132,72 @@ final class Transfer {
     int together = Math.max(1, part.interleave());
     int fitting = pieceBytes / Math.max(tensor.rowBytes(), part.rowBytes());
     int step = Math.max(1, fitting / together) * together;
-    conveyor.then(() -> startScales(Math.multiplyExact(tensor.rows(), part.rowScaleBytes())));
+    then(() -> startScales(Math.multiplyExact(tensor.rows(), part.rowScaleBytes())));
     for (int row = 0; row < tensor.rows(); row += step) {
       int first = row;
       int count = Math.min(step, tensor.rows() - first);
-      add(
-          tensor.file(),
-          tensor.offset() + (long) first * tensor.rowBytes(),
-          count * tensor.rowBytes(),
-          tray -> encodeRows(part, first, count, tray),
+      Extent size = part.extentOf(count);
+      Piece piece =
+          pieceFor(tensor.file(), tensor.offset() + (long) first * tensor.rowBytes(), size);
+      Extent at = piece.take(size);
+      piece.encodings.add(tray -> encodeRows(part, first, count, tray, at));
+      piece.writes.add(
           tray -> {
-            writer.write(tray.encoded, 0, count * part.rowBytes());
-            scales.put(tray.scales, 0, count * part.rowScaleBytes());
+            writer.write(tray.encoded, at.encoded(), size.encoded());
+            scales.put(tray.scales, at.scales(), size.scales());
           });
     }
-    conveyor.then(() -> writer.write(scales.flip()));
+    then(() -> writer.write(scales.flip()));
   }
 
   private void startScales(int size) {
     scales = scales.capacity() < size ? ByteBuffer.allocate(size) : scales.clear();
   }
 
-  private void add(
-      String file, long offset, int length, Consumer<Tray> encode, Consumer<Tray> write) {
+  /** Runs an action after everything that has been asked for so far is written. */
+  private void then(Runnable action) {
+    if (growing == null) {
+      action.run(); // The file has only begun.
+    } else {
+      growing.writes.add(tray -> action.run());
+    }
+  }
+
+  private Piece pieceFor(String file, long offset, Extent size) {
+    if (growing == null || !growing.canTake(file, offset, size, pieceBytes)) {
+      dispatch();
+      growing = new Piece(file, offset);
+    }
+    return growing;
+  }
+
+  private void dispatch() {
+    Piece piece = growing;
+    if (piece == null) {
+      return;
+    }
+    growing = null;
+    int length = piece.size().source();
     conveyor.add(
         tray -> {
-          tray.read(snapshot, file, offset, length);
-          encode.accept(tray);
+          tray.read(snapshot, piece.file, piece.offset, length);
+          tray.reserve(piece.size());
+          piece.encodings.forEach(encoding -> encoding.accept(tray));
         },
         tray -> {
-          hashes.update(file, offset, tray.source, length);
-          write.accept(tray);
+          hashes.update(piece.file, piece.offset, tray.source, length);
+          piece.writes.forEach(write -> write.accept(tray));
           done += length;
           progress.onProgress(done, total);
         });
   }
 
-  private void encodeRows(Part.Encoded part, int first, int count, Tray tray) {
-    Tensor tensor = part.tensor();
-    Rescaling rescaling = folding.of(tensor);
-    Rows rows =
-        new Rows(tray.source, FloatFormat.of(tensor), first, count, tensor.columns(), rescaling);
+  private void encodeRows(Part.Encoded part, int first, int count, Tray tray, Extent at) {
+    Rescaling rescaling = folding.of(part.tensor());
     try {
       Encoder encoder = encoders.takeFirst();
       try {
-        encoder.encode(part, rows, tray);
+        encoder.encode(part, first, count, rescaling, tray, at);
       } finally {
         encoders.addFirst(encoder);
       }

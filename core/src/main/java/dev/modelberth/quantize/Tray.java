@@ -26,10 +26,11 @@ final class Tray {
     }
   }
 
-  /** Makes room for encoded rows and their scales. */
-  void reserve(int encodedBytes, int scaleBytes) {
-    encoded = atLeast(encoded, encodedBytes);
-    scales = atLeast(scales, scaleBytes);
+  /** Makes room for source rows, encoded rows and their scales. */
+  void reserve(Piece.Extent size) {
+    source = atLeast(source, size.source());
+    encoded = atLeast(encoded, size.encoded());
+    scales = atLeast(scales, size.scales());
   }
 
   static byte[] atLeast(byte[] buffer, int length) {

@@ -142,6 +142,23 @@ class QuantizerTest {
     }
   }
 
+  @Test
+  void smallTensorsShareARequest() {
+    Path model = write(TinyModels.of(Family.QWEN2));
+    try (LoopbackHub hub = LoopbackHub.start().serve("acme/tiny", model);
+        ModelSource source = hub.source()) {
+      QuantizationPlan plan = quantizer.plan(source.resolve("acme/tiny"), Recipe.q8());
+      int planned = hub.requests().size();
+
+      quantizer.run(plan, store());
+
+      // One for the header, which the hash covers, and at most two for each 4 MB of weights.
+      assertThat(hub.requests().stream().skip(planned))
+          .filteredOn(request -> request.endsWith(".safetensors"))
+          .hasSizeBetween(1, 3 + (int) (plan.sourceBytes() >> 21));
+    }
+  }
+
   @ParameterizedTest
   @ValueSource(ints = {2, 3, 40})
   void podsWriteEachFileOnceAndTheSameBytesAsOneProcess(int pods) {

@@ -48,7 +48,7 @@ public final class Main {
       names = "--home",
       scope = ScopeType.INHERIT,
       paramLabel = "DIR",
-      description = "The folder of the database and local artifacts. Default: .modelberth")
+      description = {"The folder of the database and local artifacts.", "Default: .modelberth"})
   Path home = Path.of(".modelberth");
 
   @Option(

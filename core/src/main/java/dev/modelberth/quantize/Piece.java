@@ -1,0 +1,55 @@
+package dev.modelberth.quantize;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+
+/**
+ * Ranges that follow one another in a source file and share a tray, with the work to do on them.
+ * Small tensors thus cost one request to the Hub between them, and not one each.
+ */
+final class Piece {
+  /** The lengths of a range and of its output, or the offsets at which they lie in a tray. */
+  record Extent(int source, int encoded, int scales) {
+    static final Extent ZERO = new Extent(0, 0, 0);
+
+    Extent plus(Extent more) {
+      return new Extent(source + more.source, encoded + more.encoded, scales + more.scales);
+    }
+  }
+
+  final String file;
+  final long offset;
+
+  /** Run in order by a worker, once the tray holds the source's bytes. */
+  final List<Consumer<Tray>> encodings = new ArrayList<>();
+
+  /** Run in order by the thread that writes. */
+  final List<Consumer<Tray>> writes = new ArrayList<>();
+
+  private Extent size = Extent.ZERO;
+
+  Piece(String file, long offset) {
+    this.file = file;
+    this.offset = offset;
+  }
+
+  Extent size() {
+    return size;
+  }
+
+  /** Whether a range starts where this ends, and would leave it within {@code limit} bytes. */
+  boolean canTake(String file, long offset, Extent range, int limit) {
+    return file.equals(this.file)
+        && offset == this.offset + size.source
+        && range.source <= limit - size.source
+        && range.encoded <= limit - size.encoded;
+  }
+
+  /** Grows by a range, and returns where that will lie in the tray. */
+  Extent take(Extent range) {
+    Extent start = size;
+    size = size.plus(range);
+    return start;
+  }
+}
