@@ -96,7 +96,8 @@ final class Bucket {
       request.contentMD5(payload.md5());
     }
     if (onlyIfAbsent) {
-      request.ifNoneMatch("*");
+      // MinIO hangs up after a 412 without saying so, which would leave a dead connection pooled.
+      request.ifNoneMatch("*").overrideConfiguration(it -> it.putHeader("Connection", "close"));
     }
     return call("write", key, s3 -> put(s3, request.build(), payload));
   }

@@ -15,6 +15,7 @@ import dev.modelberth.store.Contents;
 import dev.modelberth.store.StoreConfigurationException;
 import dev.modelberth.store.StoreException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -90,6 +91,16 @@ class S3StoreTest extends ArtifactStoreContract {
 
     assertThat(minio.client().getObjectAsBytes(r -> r.bucket(bucket).key(KEY)).asByteArray())
         .isEqualTo(WEIGHTS);
+  }
+
+  @Test
+  void aRefusedWriteLeavesNoDeadConnectionForTheNextRequest() {
+    try (ArtifactStore neverRetrying = builder().retryFor(Duration.ZERO).build()) {
+      assertThat(neverRetrying.createIfAbsent("taken", new byte[1])).isTrue();
+      for (int i = 0; i < 20; i++) {
+        assertThat(neverRetrying.createIfAbsent("taken", new byte[1])).isFalse();
+      }
+    }
   }
 
   @Test
