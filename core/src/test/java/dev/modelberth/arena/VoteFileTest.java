@@ -83,7 +83,9 @@ class VoteFileTest {
         arguments(CSV + "bo,zoé,\n", "line 6: The winner is missing"),
         arguments(CSV + ",zoé,tie\n", "line 6: A model's name is missing"),
         arguments(CSV + "bo,zoé\n", "line 6: The header has 3 fields, but this row has 2"),
-        arguments("winner,left,right\ntie,a, v2,b\n", "but this row has 4"),
+        arguments(
+            "winner,left,right\ntie,a, v2,b\n",
+            "line 2: The header has 3 fields, but this row has 4"),
         arguments(CSV + "\"bo,zoé,tie\nbo,zoé,tie\n", "line 6: A quote opens here"),
         arguments("left,right,winner,note\na,b,tie,\"1\n2\"\na,b,x,\n", "line 4: 'x' is not"),
         arguments("left,right,winner,Winner\n", "line 1: Two columns are named winner"),
