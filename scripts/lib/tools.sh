@@ -67,7 +67,7 @@ need_python() {
 
 # The Python libraries that the benchmarks and the conformance check compare with.
 need_peers() {
-  need_python peers llmcompressor gguf evalica pandas scipy sentencepiece jinja2
+  need_python peers llmcompressor peft gguf evalica pandas scipy sentencepiece jinja2
 }
 
 # need_model REPOSITORY FILE...
