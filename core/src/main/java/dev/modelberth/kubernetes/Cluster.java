@@ -1,5 +1,9 @@
 package dev.modelberth.kubernetes;
 
+import dev.modelberth.kubernetes.internal.Checks;
+import dev.modelberth.kubernetes.internal.client.ApiClient;
+import dev.modelberth.kubernetes.internal.client.Kubeconfigs;
+import dev.modelberth.kubernetes.internal.client.ObjectNames;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientBuilder;
@@ -22,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Cluster implements AutoCloseable {
   private final @Nullable KubernetesClient ownClient;
-  private final Api api;
+  private final ApiClient api;
   private final String name;
 
   private Cluster(Builder builder) {
@@ -34,7 +38,7 @@ public final class Cluster implements AutoCloseable {
       ownClient = null;
     }
     String namespace = builder.namespace != null ? builder.namespace : client.getNamespace();
-    api = Api.of(client, Objects.requireNonNullElse(namespace, "default"), builder.outage);
+    api = ApiClient.of(client, Objects.requireNonNullElse(namespace, "default"), builder.outage);
     name = Objects.requireNonNullElse(builder.name, api.server());
   }
 
@@ -60,7 +64,7 @@ public final class Cluster implements AutoCloseable {
     return new Jobs(api, owner);
   }
 
-  Api api() {
+  ApiClient api() {
     return api;
   }
 
@@ -95,7 +99,7 @@ public final class Cluster implements AutoCloseable {
 
     /** By default, the namespace of the context or of the host's pod. */
     public Builder namespace(String namespace) {
-      this.namespace = Names.checkNamespace(namespace);
+      this.namespace = ObjectNames.checkNamespace(namespace);
       return this;
     }
 

@@ -7,11 +7,11 @@ import org.jspecify.annotations.Nullable;
  * permission, the namespace, a missing CRD, a name or a manifest. The message says which.
  */
 public final class ClusterSetupException extends IllegalArgumentException {
-  ClusterSetupException(String message) {
+  public ClusterSetupException(String message) {
     super(message);
   }
 
-  ClusterSetupException(String message, @Nullable Throwable cause) {
+  public ClusterSetupException(String message, @Nullable Throwable cause) {
     super(message, cause);
   }
 }

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
  * request may have taken effect, and repeating it is safe.
  */
 public final class ClusterUnavailableException extends RuntimeException {
-  ClusterUnavailableException(String message, @Nullable Throwable cause) {
+  public ClusterUnavailableException(String message, @Nullable Throwable cause) {
     super(message, cause);
   }
 }

@@ -2,6 +2,10 @@ package dev.modelberth.kubernetes;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.modelberth.kubernetes.internal.Checks;
+import dev.modelberth.kubernetes.internal.client.ResourceKind;
+import dev.modelberth.kubernetes.internal.workload.PodResources;
+import dev.modelberth.kubernetes.internal.workload.WorkloadDeadlines;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -49,12 +53,12 @@ public final class ContainerJob {
     return options.hook;
   }
 
-  Wait newWait() {
-    return new Wait(options.deadline, options.queueDeadline);
+  WorkloadDeadlines newWait() {
+    return new WorkloadDeadlines(options.deadline, options.queueDeadline);
   }
 
   Manifest render(String namespace, String name) {
-    Manifest manifest = new Manifest(Kind.JOB, namespace, name);
+    Manifest manifest = new Manifest(ResourceKind.JOB.newObject(namespace, name));
     ObjectNode spec = manifest.tree().putObject("spec");
     spec.put("completionMode", "Indexed")
         .put("completions", options.pods)
@@ -67,8 +71,8 @@ public final class ContainerJob {
     ObjectNode pod = spec.withObject("/template/spec").put("restartPolicy", "Never");
     ObjectNode container = pod.putArray("containers").addObject();
     container.put("name", CONTAINER).put("image", options.image);
-    PodShape.addWords(container, "command", options.command);
-    PodShape.addWords(container, "args", options.arguments);
+    PodResources.addWords(container, "command", options.command);
+    PodResources.addWords(container, "args", options.arguments);
     for (String secret : options.secrets) {
       container.withArrayProperty("envFrom").addObject().putObject("secretRef").put("name", secret);
     }
@@ -223,8 +227,8 @@ public final class ContainerJob {
       return new ContainerJob(copy());
     }
 
-    private PodShape shape() {
-      return new PodShape(
+    private PodResources shape() {
+      return new PodResources(
           cpu, memory, gpu, gpuCount, nodeSelector, env, serviceAccount, imagePullSecret);
     }
 

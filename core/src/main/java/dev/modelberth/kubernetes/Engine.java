@@ -1,37 +1,20 @@
 package dev.modelberth.kubernetes;
 
-import dev.modelberth.inference.Dialect;
 
 /** The model server that KServe runs. */
 public enum Engine {
   /** vLLM's own server, from the runtime {@code kserve-vllmserver} of KServe 0.20 and later. */
-  VLLM(Dialect.VLLM, ""),
+  VLLM,
 
   /**
    * vLLM inside the runtime {@code kserve-huggingfaceserver}, which earlier KServes have too. It
    * ignores arguments that it does not know, and serves no classifier.
    */
-  HUGGING_FACE(Dialect.VLLM, "/openai"),
+  HUGGING_FACE,
 
   /**
    * llama.cpp, for GGUF weights, with or without a GPU. KServe ships no runtime for it, so the
    * placement names an image whose entry point is {@code llama-server}.
    */
-  LLAMA_CPP(Dialect.LLAMA_CPP, "");
-
-  private final Dialect dialect;
-  private final String pathPrefix;
-
-  Engine(Dialect dialect, String pathPrefix) {
-    this.dialect = dialect;
-    this.pathPrefix = pathPrefix;
-  }
-
-  Dialect dialect() {
-    return dialect;
-  }
-
-  String pathPrefix() {
-    return pathPrefix;
-  }
+  LLAMA_CPP
 }

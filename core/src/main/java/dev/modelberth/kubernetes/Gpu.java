@@ -15,9 +15,4 @@ public record Gpu(String resource) {
           "'" + resource + "' is not an extended resource such as nvidia.com/gpu.");
     }
   }
-
-  /** Whether KServe's runtimes switch to their GPU image for it. */
-  boolean isNvidia() {
-    return resource.equals(NVIDIA.resource) || resource.startsWith("nvidia.com/mig");
-  }
 }

@@ -1,9 +1,15 @@
 package dev.modelberth.kubernetes;
 
-import static dev.modelberth.kubernetes.OwnedObjects.SPEC_HASH;
-import static dev.modelberth.kubernetes.OwnedObjects.annotation;
+import static dev.modelberth.kubernetes.internal.workload.OwnedObjects.SPEC_HASH;
+import static dev.modelberth.kubernetes.internal.workload.OwnedObjects.annotation;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.modelberth.kubernetes.internal.client.ApiClient;
+import dev.modelberth.kubernetes.internal.client.ObjectNames;
+import dev.modelberth.kubernetes.internal.client.PermissionCheck;
+import dev.modelberth.kubernetes.internal.client.ResourceKind;
+import dev.modelberth.kubernetes.internal.workload.JobWatch;
+import dev.modelberth.kubernetes.internal.workload.OwnedObjects;
 import java.util.List;
 
 /**
@@ -13,14 +19,14 @@ import java.util.List;
  * call throws {@link java.util.concurrent.CancellationException} and keeps the interrupt.
  */
 public final class Jobs {
-  private final Api api;
+  private final ApiClient api;
 
   private final OwnedObjects objects;
 
-  Jobs(Api api, String owner) {
+  Jobs(ApiClient api, String owner) {
     this.api = api;
 
-    this.objects = new OwnedObjects(api, Kind.JOB, owner);
+    this.objects = new OwnedObjects(api, ResourceKind.JOB, owner);
   }
 
   /**
@@ -30,8 +36,8 @@ public final class Jobs {
    */
   public Manifest plan(String name, ContainerJob job) {
     Manifest manifest = render(name, job);
-    Preflight.forJobs(api);
-    objects.validate(name, manifest);
+    PermissionCheck.forJobs(api);
+    objects.validate(name, manifest.tree());
     return manifest;
   }
 
@@ -53,10 +59,10 @@ public final class Jobs {
    */
   public JobResult run(String name, ContainerJob job, JobListener listener) {
     Manifest manifest = render(name, job);
-    JsonNode object = objects.createOrAdopt(name, manifest);
+    JsonNode object = objects.createOrAdopt(name, manifest.tree());
     if (!annotation(object, SPEC_HASH).equals(annotation(manifest.tree(), SPEC_HASH))) {
       objects.delete(name);
-      object = objects.createOrAdopt(name, manifest);
+      object = objects.createOrAdopt(name, manifest.tree());
     }
     try (JobWatch watch = new JobWatch(api, objects, name, object, listener)) {
       return watch.await(job.newWait());
@@ -81,15 +87,17 @@ public final class Jobs {
   }
 
   private Manifest render(String name, ContainerJob job) {
-    String objectName = Names.object(name);
+    String objectName = ObjectNames.object(name);
     // A pod's host name is the Job's name and the pod's index.
-    int allowed = Names.MAX_LENGTH - ("-" + (job.pods() - 1)).length();
+    int allowed = ObjectNames.MAX_LENGTH - ("-" + (job.pods() - 1)).length();
     if (objectName.length() > allowed) {
       throw new ClusterSetupException(
           "The Job's name %s has %s characters, and Kubernetes allows it %s. Shorten it."
               .formatted(objectName, objectName.length(), allowed));
     }
     Manifest manifest = job.render(api.namespace(), objectName);
-    return objects.finish(name, manifest, job.hook(), "/spec/template/metadata");
+    objects.finish(
+        name, manifest.tree(), () -> job.hook().accept(manifest), "/spec/template/metadata");
+    return manifest;
   }
 }

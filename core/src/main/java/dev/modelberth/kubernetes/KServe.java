@@ -1,7 +1,7 @@
 package dev.modelberth.kubernetes;
 
-import static dev.modelberth.kubernetes.OwnedObjects.SPEC_HASH;
-import static dev.modelberth.kubernetes.OwnedObjects.annotation;
+import static dev.modelberth.kubernetes.internal.workload.OwnedObjects.SPEC_HASH;
+import static dev.modelberth.kubernetes.internal.workload.OwnedObjects.annotation;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -17,6 +17,17 @@ import dev.modelberth.deploy.DeploymentRequest;
 import dev.modelberth.deploy.WeightNeeds;
 import dev.modelberth.deploy.internal.Readiness;
 import dev.modelberth.inference.Endpoint;
+import dev.modelberth.kubernetes.internal.client.ApiClient;
+import dev.modelberth.kubernetes.internal.client.ObjectNames;
+import dev.modelberth.kubernetes.internal.client.PermissionCheck;
+import dev.modelberth.kubernetes.internal.client.ResourceKind;
+import dev.modelberth.kubernetes.internal.kserve.NodeCapacity;
+import dev.modelberth.kubernetes.internal.kserve.PlacementSpec;
+import dev.modelberth.kubernetes.internal.kserve.Rollout;
+import dev.modelberth.kubernetes.internal.kserve.ServiceTemplate;
+import dev.modelberth.kubernetes.internal.kserve.ServiceWatch;
+import dev.modelberth.kubernetes.internal.workload.OwnedObjects;
+import dev.modelberth.kubernetes.internal.workload.WorkloadDeadlines;
 import dev.modelberth.source.ModelInfo;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -45,7 +56,7 @@ public final class KServe implements Deployer {
 
   private final KServeOptions options;
   private final Cluster cluster;
-  private final Api api;
+  private final ApiClient api;
 
   KServe(KServeOptions options) {
     this.options = options;
@@ -64,8 +75,8 @@ public final class KServe implements Deployer {
 
   @Override
   public Optional<WeightNeeds> needs(ModelInfo model) {
-    Placement placement = options.placement().apply(Optional.of(model));
-    if (Hardware.lacking(api, placement, Optional.of(model)).isPresent()) {
+    PlacementSpec placement = options.placement().apply(Optional.of(model)).spec();
+    if (NodeCapacity.lacking(api, placement, Optional.of(model)).isPresent()) {
       return Optional.empty();
     }
     return Optional.of(new WeightNeeds(placement.tensorParallel(), placement.recipe()));
@@ -74,16 +85,16 @@ public final class KServe implements Deployer {
   @Override
   public DeploymentPlan plan(DeploymentRequest request) {
 
-    Placement placement = placement(request);
+    PlacementSpec placement = placement(request);
     try {
-      Preflight.forKServe(api);
-      Optional<String> lacking = Hardware.lacking(api, placement, request.model());
+      PermissionCheck.forKServe(api);
+      Optional<String> lacking = NodeCapacity.lacking(api, placement, request.model());
       if (lacking.isPresent()) {
         return DeploymentPlan.skip(lacking.get());
       }
       Manifest manifest = render(request);
       OwnedObjects services = services(request.owner());
-      services.validate(request.name(), manifest);
+      services.validate(request.name(), manifest.tree());
       List<String> notes = new ArrayList<>();
       notes.add(services.describe(request.name()) + " on " + placement);
       if (options.template().storageSecret() == null
@@ -103,11 +114,15 @@ public final class KServe implements Deployer {
    * @throws DeploymentRefusedException if it could never come up
    */
   public Manifest render(DeploymentRequest request) {
-    Manifest manifest = options.template().render(request, placement(request));
+    ObjectNode tree = options.template().render(request, placement(request));
+    Manifest manifest = new Manifest(tree);
     services(request.owner())
         .finish(
-            request.name(), manifest, m -> options.hook().accept(m, request), "/spec/predictor");
-    ServiceTemplate.check(manifest);
+            request.name(),
+            tree,
+            () -> options.hook().accept(manifest, request),
+            "/spec/predictor");
+    ServiceTemplate.check(tree);
     return manifest;
   }
 
@@ -123,15 +138,16 @@ public final class KServe implements Deployer {
     try (Readiness readiness = new Readiness(options.credentials());
         ServiceWatch watch =
             new ServiceWatch(api, services, options.route(), readiness, request, listener)) {
-      Placement placement = placement(request);
+      PlacementSpec placement = placement(request);
       Manifest manifest = render(request);
       JsonNode wanted = manifest.tree();
-      JsonNode found = services.createOrAdopt(request.name(), manifest);
+      JsonNode found = services.createOrAdopt(request.name(), manifest.tree());
       String hash = annotation(wanted, SPEC_HASH);
       boolean unchanged = annotation(found, SPEC_HASH).equals(hash);
       services.update(request.name(), service -> bringUpToDate(service, wanted));
       Endpoint endpoint =
-          watch.await(hash, unchanged, new Wait(options.deadline(), options.queueDeadline()));
+          watch.await(
+              hash, unchanged, new WorkloadDeadlines(options.deadline(), options.queueDeadline()));
       String gpu = placement.gpu().map(Gpu::resource).orElse("");
       return new Deployment(
           locate(request), endpoint, gpu, placement.gpuCount() * placement.replicas());
@@ -214,8 +230,8 @@ public final class KServe implements Deployer {
   }
 
   private void awaitNoPods(DeploymentRef ref) {
-    String name = Names.object(ref.name());
-    Wait.untilGone(
+    String name = ObjectNames.object(ref.name());
+    WorkloadDeadlines.untilGone(
         "The pods of " + services(ref).describe(ref.name()),
         () ->
             services(ref)
@@ -228,8 +244,8 @@ public final class KServe implements Deployer {
                 .orElse(true));
   }
 
-  private Placement placement(DeploymentRequest request) {
-    return options.placement().apply(request.model());
+  private PlacementSpec placement(DeploymentRequest request) {
+    return options.placement().apply(request.model()).spec();
   }
 
   private DeploymentRef ref(String name, String owner) {
@@ -238,7 +254,7 @@ public final class KServe implements Deployer {
   }
 
   private OwnedObjects services(String owner) {
-    return new OwnedObjects(api, Kind.INFERENCE_SERVICE, owner);
+    return new OwnedObjects(api, ResourceKind.INFERENCE_SERVICE, owner);
   }
 
   private OwnedObjects services(DeploymentRef ref) {

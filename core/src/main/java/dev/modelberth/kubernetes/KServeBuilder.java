@@ -6,6 +6,10 @@ import dev.modelberth.deploy.DeploymentRefusedException;
 import dev.modelberth.deploy.DeploymentRequest;
 import dev.modelberth.inference.Credentials;
 import dev.modelberth.inference.Endpoint;
+import dev.modelberth.kubernetes.internal.Checks;
+import dev.modelberth.kubernetes.internal.client.Kubeconfigs;
+import dev.modelberth.kubernetes.internal.kserve.ServiceAddress;
+import dev.modelberth.kubernetes.internal.kserve.ServiceTemplate;
 import dev.modelberth.source.ModelInfo;
 import java.net.URI;
 import java.time.Duration;
@@ -130,7 +134,7 @@ public final class KServeBuilder {
             new ServiceTemplate(
                 cluster.namespace(), storageSecret, serviceAccount, imagePullSecret),
             hook,
-            new Route(inCluster, gateway, credential),
+            new ServiceAddress(inCluster, gateway, credential),
             credentials,
             deadline,
             queueDeadline));

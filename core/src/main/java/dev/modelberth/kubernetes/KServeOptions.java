@@ -2,6 +2,8 @@ package dev.modelberth.kubernetes;
 
 import dev.modelberth.deploy.DeploymentRequest;
 import dev.modelberth.inference.Credentials;
+import dev.modelberth.kubernetes.internal.kserve.ServiceAddress;
+import dev.modelberth.kubernetes.internal.kserve.ServiceTemplate;
 import dev.modelberth.source.ModelInfo;
 import java.time.Duration;
 import java.util.Optional;
@@ -14,7 +16,7 @@ record KServeOptions(
     Function<Optional<ModelInfo>, Placement> placement,
     ServiceTemplate template,
     BiConsumer<Manifest, DeploymentRequest> hook,
-    Route route,
+    ServiceAddress route,
     Credentials credentials,
     Duration deadline,
     Duration queueDeadline) {}

@@ -33,9 +33,8 @@ public final class Manifest {
 
   private final ObjectNode root;
 
-  Manifest(Kind kind, String namespace, String name) {
-    root = JSON.createObjectNode().put("apiVersion", kind.apiVersion()).put("kind", kind.name());
-    root.putObject("metadata").put("name", name).put("namespace", namespace);
+  Manifest(ObjectNode root) {
+    this.root = root;
   }
 
   /** The value at a place: text as it is, and anything else as JSON. */

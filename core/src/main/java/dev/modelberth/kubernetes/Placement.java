@@ -1,5 +1,8 @@
 package dev.modelberth.kubernetes;
 
+import dev.modelberth.kubernetes.internal.Checks;
+import dev.modelberth.kubernetes.internal.kserve.PlacementSpec;
+import dev.modelberth.kubernetes.internal.workload.PodResources;
 import dev.modelberth.quantize.Recipe;
 import java.util.HashMap;
 import java.util.List;
@@ -45,66 +48,33 @@ public final class Placement {
     return options.gpuCount;
   }
 
-  int tensorParallel() {
-    return options.tensorParallel;
-  }
-
-  int replicas() {
-    return options.replicas;
-  }
-
-  long maxParameters() {
-    return options.maxParameters;
-  }
-
-  boolean scalesFromZero() {
-    return options.scalesFromZero;
-  }
-
-  Optional<Engine> engine() {
-    return Optional.ofNullable(options.engine);
-  }
-
-  Optional<String> image() {
-    return Optional.ofNullable(options.image);
-  }
-
-  Optional<String> runtime() {
-    return Optional.ofNullable(options.runtime);
-  }
-
-  Optional<Recipe> recipe() {
-    return Optional.ofNullable(options.recipe);
-  }
-
-  OptionalInt contextLength() {
-    return options.contextLength == 0 ? OptionalInt.empty() : OptionalInt.of(options.contextLength);
-  }
-
-  List<String> arguments() {
-    return options.arguments;
-  }
-
-  Map<String, String> nodeSelector() {
-    return options.nodeSelector;
-  }
-
-  PodShape shape(@Nullable String serviceAccount, @Nullable String imagePullSecret) {
+  PlacementSpec spec() {
     int units = Math.max(1, options.gpuCount);
-    return new PodShape(
-        Objects.requireNonNullElse(options.cpu, Integer.toString(3 * units)),
-        Objects.requireNonNullElse(options.memory, 12 * units + "Gi"),
-        options.gpu,
-        options.gpuCount,
-        options.nodeSelector,
-        options.env,
-        serviceAccount,
-        imagePullSecret);
+    return new PlacementSpec(
+        new PodResources(
+            Objects.requireNonNullElse(options.cpu, Integer.toString(3 * units)),
+            Objects.requireNonNullElse(options.memory, 12 * units + "Gi"),
+            options.gpu,
+            options.gpuCount,
+            options.nodeSelector,
+            options.env,
+            null,
+            null),
+        options.tensorParallel,
+        options.replicas,
+        options.maxParameters,
+        options.scalesFromZero,
+        Optional.ofNullable(options.engine),
+        Optional.ofNullable(options.image),
+        Optional.ofNullable(options.runtime),
+        Optional.ofNullable(options.recipe),
+        options.contextLength == 0 ? OptionalInt.empty() : OptionalInt.of(options.contextLength),
+        options.arguments);
   }
 
   @Override
   public String toString() {
-    return options.gpu == null ? "CPUs" : options.gpuCount + " " + options.gpu.resource();
+    return spec().toString();
   }
 
   /** Builds a {@link Placement}. */

@@ -2,6 +2,7 @@ package dev.modelberth.kubernetes;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.modelberth.kubernetes.internal.client.ObjectNames;
 import dev.modelberth.pipeline.Installation;
 import dev.modelberth.pipeline.Lifetime;
 import dev.modelberth.pipeline.PlanContext;
@@ -72,7 +73,7 @@ record StageJobs(Cluster cluster, String stage) implements Reclaimer {
 
   /** It holds the place, so that a Job is never looked for in another cluster and found "gone". */
   private String kind() {
-    return "job." + cluster.namespace() + "." + Names.hash(cluster.name()).substring(0, 6);
+    return "job." + cluster.namespace() + "." + ObjectNames.hash(cluster.name()).substring(0, 6);
   }
 
   private Resource resource(Installation installation, String name) {

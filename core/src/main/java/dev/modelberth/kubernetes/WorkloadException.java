@@ -30,10 +30,19 @@ public final class WorkloadException extends RuntimeException {
   private final String summary;
   private final List<String> logTail;
 
-  WorkloadException(String subject, Trouble trouble, List<String> logTail) {
-    super(describe(subject, trouble, logTail));
-    this.reason = trouble.reason();
-    this.summary = describe(subject, trouble, List.of());
+  /**
+   * Reports a failure.
+   *
+   * @param summary what failed and why, in whole sentences
+   * @param logTail the last lines logged, oldest first
+   */
+  public WorkloadException(Reason reason, String summary, List<String> logTail) {
+    super(
+        logTail.isEmpty()
+            ? summary
+            : summary + "\nLast log lines:\n  " + String.join("\n  ", logTail));
+    this.reason = reason;
+    this.summary = summary;
     this.logTail = List.copyOf(logTail);
   }
 
@@ -49,12 +58,5 @@ public final class WorkloadException extends RuntimeException {
   /** The message without the log. */
   String summary() {
     return summary;
-  }
-
-  private static String describe(String subject, Trouble trouble, List<String> logTail) {
-    String message = subject + " failed: " + trouble.message().strip().replaceFirst("\\.?$", ".");
-    return logTail.isEmpty()
-        ? message
-        : message + "\nLast log lines:\n  " + String.join("\n  ", logTail);
   }
 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.modelberth.fixtures.cluster.TestCluster;
+import dev.modelberth.kubernetes.internal.client.PermissionCheck;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -83,7 +84,7 @@ class ClusterTest {
       // The control plane is shared, so ask it for a group that it really lacks.
       network.rewriteUrls(url -> url.replace("serving.kserve.io", "absent.kserve.test"));
 
-      assertThatThrownBy(() -> Preflight.forKServe(network.cluster().api()))
+      assertThatThrownBy(() -> PermissionCheck.forKServe(network.cluster().api()))
           .isInstanceOf(ClusterSetupException.class)
           .hasMessageContainingAll("no CRD inferenceservices.serving.kserve.io", "Install KServe");
     }

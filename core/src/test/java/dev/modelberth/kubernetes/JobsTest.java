@@ -4,6 +4,7 @@ import static dev.modelberth.kubernetes.Background.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.modelberth.kubernetes.internal.workload.OwnedObjects;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import java.nio.file.Path;
 import java.util.List;

@@ -10,6 +10,7 @@ import dev.modelberth.deploy.DeploymentFailedException;
 import dev.modelberth.deploy.DeploymentRequest;
 import dev.modelberth.fixtures.Minio;
 import dev.modelberth.kubernetes.WorkloadException.Reason;
+import dev.modelberth.kubernetes.internal.workload.OwnedObjects;
 import dev.modelberth.store.ArtifactFormat;
 import java.net.URI;
 import java.time.Duration;

@@ -1,5 +1,6 @@
 package dev.modelberth.kubernetes;
 
+import dev.modelberth.fixtures.cluster.Images;
 import static dev.modelberth.kubernetes.Background.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -15,6 +16,7 @@ import dev.modelberth.fixtures.TinyModels;
 import dev.modelberth.inference.CompletionRequest;
 import dev.modelberth.inference.InferenceClient;
 import dev.modelberth.inference.Input;
+import dev.modelberth.kubernetes.internal.workload.OwnedObjects;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -111,7 +113,7 @@ class KServeTest extends KServeTestBase {
   void waitsInTheQueueUntilAnotherModelFreesItsGpus() throws InterruptedException {
     KServe whole =
         kserve()
-            .placement(Placement.on(Gpu.NVIDIA, 2).image(ONE_GPU.image().orElseThrow()).build())
+            .placement(Placement.on(Gpu.NVIDIA, 2).image(Images.LLAMA_CPP).build())
             .build();
     Deployment hog = whole.deploy(named("hog_v1"), listener);
 

@@ -3,12 +3,13 @@ package dev.modelberth.kubernetes;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import dev.modelberth.kubernetes.internal.client.ResourceKind;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class ManifestTest {
-  private final Manifest manifest = new Manifest(Kind.JOB, "models", "pony");
+  private final Manifest manifest = new Manifest(ResourceKind.JOB.newObject("models", "pony"));
 
   /** Examples from appendix A of RFC 7386. */
   @ParameterizedTest

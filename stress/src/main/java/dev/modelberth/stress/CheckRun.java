@@ -1,5 +1,15 @@
 package dev.modelberth.stress;
 
+import dev.modelberth.stress.internal.Units;
+import dev.modelberth.stress.internal.load.CheckSettings;
+import dev.modelberth.stress.internal.load.LoadDriver;
+import dev.modelberth.stress.internal.load.MeasuredPhase;
+import dev.modelberth.stress.internal.load.RequestSender;
+import dev.modelberth.stress.internal.load.WarmUpPhase;
+import dev.modelberth.stress.internal.results.Figures;
+import dev.modelberth.stress.internal.results.Warnings;
+import dev.modelberth.stress.internal.statistics.Histogram;
+import dev.modelberth.stress.internal.statistics.SortedTimes;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -10,15 +20,15 @@ import java.util.Objects;
 
 /** One run of a check: warms up, measures, and sums up. */
 final class CheckRun {
-  private final Settings settings;
-  private final Sender sender;
-  private final Judge judge;
+  private final CheckSettings settings;
+  private final RequestSender sender;
+  private final TargetJudge judge;
   private final Map<Target, Verdict> judged = new HashMap<>();
 
-  CheckRun(Settings settings, Sender sender) {
+  CheckRun(CheckSettings settings, RequestSender sender) {
     this.settings = settings;
     this.sender = sender;
-    this.judge = settings.judge();
+    this.judge = TargetJudge.of(settings);
   }
 
   StressResult run() {
@@ -27,7 +37,7 @@ final class CheckRun {
       new LoadDriver(settings, sender, warmUp).drive();
     }
 
-    Tally tally = new Tally(settings);
+    MeasuredPhase tally = new MeasuredPhase(settings, TargetJudge.goodLimits(settings));
     LoadDriver driver = new LoadDriver(settings, sender, tally);
     Instant startedAt = Instant.now();
     long connectionsBefore = sender.connectionsOpened();
@@ -45,7 +55,11 @@ final class CheckRun {
   }
 
   StressResult sumUp(
-      Tally tally, Instant startedAt, Figures.Client client, WarmUp warmUp, boolean completed) {
+      MeasuredPhase tally,
+      Instant startedAt,
+      Figures.Client client,
+      WarmUp warmUp,
+      boolean completed) {
     // One metric's samples at a time are held twice, which bounds the memory of a long run.
     Map<Metric, Latencies> times = new EnumMap<>(Metric.class);
     summarize(Metric.TPOT, tally, times);
@@ -69,7 +83,7 @@ final class CheckRun {
             new Figures.Rates(
                 seconds == 0 ? 0 : tally.successes / seconds,
                 tally.steadyThroughput(),
-                settings.goodLimits().isEmpty() ? Double.NaN : tally.good / seconds,
+                TargetJudge.goodLimits(settings).isEmpty() ? Double.NaN : tally.good / seconds,
                 tally.successes == 0 || tally.uncounted > 0
                     ? Double.NaN
                     : tally.outputTokens / seconds,
@@ -90,7 +104,7 @@ final class CheckRun {
         Warnings.about(figures, settings));
   }
 
-  private double[] summarize(Metric metric, Tally tally, Map<Metric, Latencies> times) {
+  private double[] summarize(Metric metric, MeasuredPhase tally, Map<Metric, Latencies> times) {
     double[] sorted = tally.drainSorted(metric);
     times.put(metric, Latencies.ofSorted(sorted, judge.confidence()));
     SortedTimes withFailures = new SortedTimes(sorted, tally.requests - tally.successes);
@@ -102,7 +116,7 @@ final class CheckRun {
     return sorted;
   }
 
-  private Verdict judge(Target target, Figures figures, Tally tally) {
+  private Verdict judge(Target target, Figures figures, MeasuredPhase tally) {
     if (figures.requests() == 0) {
       return Verdict.inconclusive(target.subject() + " has no value: no request ended.");
     }
@@ -120,7 +134,7 @@ final class CheckRun {
     long failed = figures.failed();
     if (failed > 0 && (targets.isEmpty() || failed == figures.requests())) {
       return Verdict.fail(
-          Judge.noFailure(failed, figures.requests()).reason()
+          TargetJudge.noFailure(failed, figures.requests()).reason()
               + " "
               + figures.failures().get(0).example());
     }
@@ -129,7 +143,7 @@ final class CheckRun {
           "The check was interrupted after " + Units.count(figures.requests(), "request") + ".");
     }
     return targets.isEmpty()
-        ? Judge.noFailure(0, figures.requests())
+        ? TargetJudge.noFailure(0, figures.requests())
         : Verdict.allOf(new ArrayList<>(targets.values()));
   }
 

@@ -3,6 +3,11 @@ package dev.modelberth.stress;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.modelberth.inference.internal.Json;
+import dev.modelberth.stress.internal.JsonValues;
+import dev.modelberth.stress.internal.Units;
+import dev.modelberth.stress.internal.statistics.Confidence;
+import dev.modelberth.stress.internal.statistics.Estimate;
+import dev.modelberth.stress.internal.statistics.SortedTimes;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -150,8 +155,8 @@ public final class Latencies {
 
   ObjectNode summary() {
     ObjectNode node = Json.object();
-    Percentile.LADDER.forEach(rung -> node.put(rung.toString(), Numbers.orNull(seconds(rung))));
-    return node.put("mean", Numbers.orNull(meanSeconds()));
+    Percentile.LADDER.forEach(rung -> node.put(rung.toString(), JsonValues.orNull(seconds(rung))));
+    return node.put("mean", JsonValues.orNull(meanSeconds()));
   }
 
   /** What {@link #summary} leaves out. */
@@ -163,8 +168,8 @@ public final class Latencies {
         Estimate rung = rung(percentile);
         bounds
             .putArray(percentile.toString())
-            .add(Numbers.orNull(rung.lower() == 0 ? Double.NaN : rung.lower()))
-            .add(Numbers.orNull(rung.upper()));
+            .add(JsonValues.orNull(rung.lower() == 0 ? Double.NaN : rung.lower()))
+            .add(JsonValues.orNull(rung.upper()));
       }
     }
     return node;

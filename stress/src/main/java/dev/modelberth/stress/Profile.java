@@ -1,6 +1,10 @@
 package dev.modelberth.stress;
 
 import dev.modelberth.inference.Endpoint;
+import dev.modelberth.stress.internal.Checks;
+import dev.modelberth.stress.internal.load.CheckSettings;
+import dev.modelberth.stress.internal.load.Load;
+import dev.modelberth.stress.internal.load.RequestSender;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
@@ -58,7 +62,7 @@ public final class Profile {
    * Interrupts and exceptions are as in {@link StressCheck#run}.
    */
   public ProfileResult run(Endpoint endpoint) {
-    try (Sender sender = Sender.open(check.settings, endpoint)) {
+    try (RequestSender sender = RequestSender.open(check.settings, endpoint)) {
       return new ProfileRun(this, sender).run();
     }
   }
@@ -122,7 +126,8 @@ public final class Profile {
 
     /** Sends this many requests at each step. The default is 30, or four times the concurrency. */
     public Builder requests(int requests) {
-      this.requests = Checks.within("The number of requests", requests, 1, Settings.MAX_REQUESTS);
+      this.requests =
+          Checks.within("The number of requests", requests, 1, CheckSettings.MAX_REQUESTS);
       return this;
     }
 

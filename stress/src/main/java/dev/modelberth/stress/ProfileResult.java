@@ -4,6 +4,10 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.modelberth.inference.internal.Json;
+import dev.modelberth.stress.internal.Checks;
+import dev.modelberth.stress.internal.JsonValues;
+import dev.modelberth.stress.internal.Units;
+import dev.modelberth.stress.internal.results.ProfileTrace;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
@@ -42,9 +46,9 @@ public final class ProfileResult {
       return new Step(
           concurrency,
           throughput,
-          Numbers.optional(mean),
-          Numbers.optional(p50),
-          Numbers.optional(p90),
+          JsonValues.optional(mean),
+          JsonValues.optional(p50),
+          JsonValues.optional(p90),
           0,
           Optional.empty());
     }
@@ -81,10 +85,10 @@ public final class ProfileResult {
     }
     return new ProfileResult(
         ProfileTrace.read(root.path("trace")),
-        StressResultJson.list(root.path("latencies"), ProfileResult::readStep),
+        JsonValues.list(root.path("latencies"), ProfileResult::readStep),
         Units.duration(root.path("target").asDouble()),
         root.path("interrupted").asBoolean(),
-        StressResultJson.list(root.path("warnings"), JsonNode::asText));
+        JsonValues.list(root.path("warnings"), JsonNode::asText));
   }
 
   /** By ascending concurrency. */
@@ -160,9 +164,9 @@ public final class ProfileResult {
           rows.addObject()
               .put("batch_size", step.concurrency)
               .put("throughput", step.throughput)
-              .put("latency_mean", Numbers.orNull(step.latencyMean))
-              .put("latency_p50", Numbers.orNull(step.latencyP50))
-              .put("latency_p90", Numbers.orNull(step.latencyP90));
+              .put("latency_mean", JsonValues.orNull(step.latencyMean))
+              .put("latency_p50", JsonValues.orNull(step.latencyP50))
+              .put("latency_p90", JsonValues.orNull(step.latencyP90));
       if (step.failed > 0) {
         row.put("failed", step.failed);
       }
@@ -170,7 +174,7 @@ public final class ProfileResult {
     }
     OptionalInt highest = highestPassing();
     root.put("target", Units.seconds(target))
-        .put("throughput_at_target", Numbers.orNull(throughputAtTarget()))
+        .put("throughput_at_target", JsonValues.orNull(throughputAtTarget()))
         .put("highest_passing", highest.isPresent() ? Integer.valueOf(highest.getAsInt()) : null)
         .put("failed", failed())
         .put("interrupted", interrupted);
@@ -203,9 +207,9 @@ public final class ProfileResult {
     return new Step(
         row.path("batch_size").asInt(),
         row.path("throughput").asDouble(),
-        Numbers.optional(Numbers.read(row, "latency_mean")),
-        Numbers.optional(Numbers.read(row, "latency_p50")),
-        Numbers.optional(Numbers.read(row, "latency_p90")),
+        JsonValues.optional(JsonValues.read(row, "latency_mean")),
+        JsonValues.optional(JsonValues.read(row, "latency_p50")),
+        JsonValues.optional(JsonValues.read(row, "latency_p90")),
         row.path("failed").asLong(),
         row.has("verdict") ? Optional.of(StressResultJson.verdict(row)) : Optional.empty());
   }

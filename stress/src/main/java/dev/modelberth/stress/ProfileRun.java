@@ -1,5 +1,11 @@
 package dev.modelberth.stress;
 
+import dev.modelberth.stress.internal.Units;
+import dev.modelberth.stress.internal.load.CheckSettings;
+import dev.modelberth.stress.internal.load.Load;
+import dev.modelberth.stress.internal.load.RequestSender;
+import dev.modelberth.stress.internal.results.Figures;
+import dev.modelberth.stress.internal.results.ProfileTrace;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -10,7 +16,7 @@ final class ProfileRun {
   private static final double SEARCH_PRECISION = 0.05;
 
   private final Profile profile;
-  private final Sender sender;
+  private final RequestSender sender;
   private final boolean search;
   private final List<ProfileResult.Step> steps = new ArrayList<>();
   private final List<String> warnings = new ArrayList<>();
@@ -18,7 +24,7 @@ final class ProfileRun {
   private long sent;
   private boolean interrupted;
 
-  ProfileRun(Profile profile, Sender sender) {
+  ProfileRun(Profile profile, RequestSender sender) {
     this.profile = profile;
     this.sender = sender;
     this.search = profile.searchLimit > 0;
@@ -91,8 +97,8 @@ final class ProfileRun {
     return result;
   }
 
-  private Settings settings(int concurrency, long total) {
-    Settings settings = profile.check.settings.copy();
+  private CheckSettings settings(int concurrency, long total) {
+    CheckSettings settings = profile.check.settings.copy();
     settings.concurrency = Load.concurrency(concurrency);
     settings.rate = null;
     settings.requests = profile.requestsAt(concurrency);

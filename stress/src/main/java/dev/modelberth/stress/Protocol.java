@@ -1,24 +1,19 @@
 package dev.modelberth.stress;
 
+import dev.modelberth.stress.internal.load.ProtocolKind;
 import java.util.Objects;
 import java.util.function.UnaryOperator;
 
 /** The route that a check calls. KServe's {@code /openai} is the endpoint's path prefix. */
 public final class Protocol {
-  enum Kind {
-    COMPLETIONS,
-    CHAT,
-    PREDICT
-  }
-
   private static final Protocol COMPLETIONS =
-      new Protocol(Kind.COMPLETIONS, UnaryOperator.identity());
-  private static final Protocol CHAT = new Protocol(Kind.CHAT, UnaryOperator.identity());
+      new Protocol(ProtocolKind.COMPLETIONS, UnaryOperator.identity());
+  private static final Protocol CHAT = new Protocol(ProtocolKind.CHAT, UnaryOperator.identity());
 
-  final Kind kind;
+  final ProtocolKind kind;
   final UnaryOperator<String> body;
 
-  private Protocol(Kind kind, UnaryOperator<String> body) {
+  private Protocol(ProtocolKind kind, UnaryOperator<String> body) {
     this.kind = kind;
     this.body = Objects.requireNonNull(body);
   }
@@ -41,6 +36,6 @@ public final class Protocol {
    *     from several threads at once.
    */
   public static Protocol predict(UnaryOperator<String> body) {
-    return new Protocol(Kind.PREDICT, body);
+    return new Protocol(ProtocolKind.PREDICT, body);
   }
 }

@@ -1,41 +1,31 @@
 package dev.modelberth.stress;
 
-import java.util.List;
+import dev.modelberth.stress.internal.report.HtmlLayout;
+import dev.modelberth.stress.internal.report.ProfileReport;
+import dev.modelberth.stress.internal.report.ReportContent;
+import dev.modelberth.stress.internal.report.StressReport;
+import dev.modelberth.stress.internal.report.TextLayout;
 import java.util.Optional;
-import java.util.function.Supplier;
 
 /** A result laid out for people: as text for a terminal, or as a web page. */
 public final class Report {
-  /** A headline figure. The note says more, and may be empty. */
-  record Fact(String label, String value, String note) {}
+  private final ReportContent content;
 
-  /** A table whose first row is its header. */
-  record Table(String title, List<List<String>> rows) {}
-
-  /** What both layouts show. Only a page draws the charts. */
-  record Content(
-      String kind,
-      String model,
-      String subtitle,
-      Optional<Verdict> verdict,
-      List<Fact> facts,
-      Table table,
-      List<String> failures,
-      List<String> warnings,
-      Supplier<List<Chart>> charts) {}
-
-  private final Content content;
-
-  private Report(Content content) {
+  private Report(ReportContent content) {
     this.content = content;
   }
 
   public static Report of(StressResult result) {
-    return new Report(StressReport.content(result));
+    Optional<StressReport.LatencyLimit> limit =
+        result.targets().keySet().stream()
+            .filter(target -> target.isOn(Metric.LATENCY))
+            .findFirst()
+            .map(target -> new StressReport.LatencyLimit(target.statistic(), target.limit));
+    return new Report(StressReport.content(result, result.figures, limit));
   }
 
   public static Report of(ProfileResult result) {
-    return new Report(ProfileReport.content(result));
+    return new Report(ProfileReport.content(result, result.trace));
   }
 
   /** Plain lines, each ending in a newline. A verdict comes last. */

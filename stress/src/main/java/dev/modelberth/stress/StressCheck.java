@@ -4,6 +4,12 @@ import dev.modelberth.inference.Credentials;
 import dev.modelberth.inference.Endpoint;
 import dev.modelberth.inference.GenerationParams;
 import dev.modelberth.inference.Input;
+import dev.modelberth.stress.internal.Checks;
+import dev.modelberth.stress.internal.Units;
+import dev.modelberth.stress.internal.load.CheckSettings;
+import dev.modelberth.stress.internal.load.Load;
+import dev.modelberth.stress.internal.load.RequestSender;
+import dev.modelberth.stress.internal.statistics.Confidence;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -25,15 +31,15 @@ import java.util.function.IntFunction;
  * warm-up and its requests, each once, on threads and connections that end with it.
  */
 public final class StressCheck {
-  final Settings settings;
+  final CheckSettings settings;
 
-  private StressCheck(Settings settings) {
+  private StressCheck(CheckSettings settings) {
     this.settings = settings;
   }
 
   /** Starts from 30 generated prompts, one at a time, with no warm-up and no target. */
   public static Builder builder() {
-    return new Builder(new Settings());
+    return new Builder(new CheckSettings());
   }
 
   public Builder toBuilder() {
@@ -50,7 +56,7 @@ public final class StressCheck {
    * @throws IllegalArgumentException if the endpoint's credential is not set
    */
   public StressResult run(Endpoint endpoint) {
-    try (Sender sender = Sender.open(settings, endpoint)) {
+    try (RequestSender sender = RequestSender.open(settings, endpoint)) {
       return new CheckRun(settings, sender).run();
     }
   }
@@ -72,16 +78,16 @@ public final class StressCheck {
    * Builds a {@link StressCheck}. A bad value is refused at once, and a conflict by {@link #build}.
    */
   public static final class Builder {
-    private final Settings settings;
+    private final CheckSettings settings;
 
-    private Builder(Settings settings) {
+    private Builder(CheckSettings settings) {
       this.settings = settings;
     }
 
     /** Measures this many requests, up to 100 million. The rival of {@link #duration}. */
     public Builder requests(int requests) {
       settings.requests =
-          Checks.within("The number of requests", requests, 1, Settings.MAX_REQUESTS);
+          Checks.within("The number of requests", requests, 1, CheckSettings.MAX_REQUESTS);
       return this;
     }
 
@@ -125,7 +131,7 @@ public final class StressCheck {
     /** First sends this many requests under the same load. Replaces any other warm-up. */
     public Builder warmUp(int requests) {
       settings.warmUp =
-          Checks.within("The number of warm-up requests", requests, 0, Settings.MAX_REQUESTS);
+          Checks.within("The number of warm-up requests", requests, 0, CheckSettings.MAX_REQUESTS);
       settings.warmUpUntilSettled = false;
       return this;
     }
@@ -142,7 +148,8 @@ public final class StressCheck {
     }
 
     public Builder protocol(Protocol protocol) {
-      settings.protocol = Objects.requireNonNull(protocol);
+      settings.protocol = protocol.kind;
+      settings.predictBody = protocol.body;
       return this;
     }
 
@@ -289,7 +296,7 @@ public final class StressCheck {
      * @throws IllegalArgumentException naming every conflict among them
      */
     public StressCheck build() {
-      List<String> conflicts = settings.conflicts();
+      List<String> conflicts = TargetJudge.conflicts(settings);
       if (!conflicts.isEmpty()) {
         throw new IllegalArgumentException(String.join(" ", conflicts));
       }

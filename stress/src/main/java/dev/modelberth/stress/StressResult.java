@@ -1,5 +1,8 @@
 package dev.modelberth.stress;
 
+import dev.modelberth.stress.internal.JsonValues;
+import dev.modelberth.stress.internal.Units;
+import dev.modelberth.stress.internal.results.Figures;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -108,7 +111,7 @@ public final class StressResult {
    * last requests drain. Empty under a rate.
    */
   public OptionalDouble steadyThroughput() {
-    return Numbers.optional(figures.rates().steadyThroughput());
+    return JsonValues.optional(figures.rates().steadyThroughput());
   }
 
   /**
@@ -116,17 +119,17 @@ public final class StressResult {
    * which are.
    */
   public OptionalDouble goodput() {
-    return Numbers.optional(figures.rates().goodput());
+    return JsonValues.optional(figures.rates().goodput());
   }
 
   /** Output tokens a second, if the server counted those of every reply. */
   public OptionalDouble tokenThroughput() {
-    return Numbers.optional(figures.rates().tokens());
+    return JsonValues.optional(figures.rates().tokens());
   }
 
   /** The share of input tokens that came from the server's prefix cache, if the server says. */
   public OptionalDouble cachedShare() {
-    return Numbers.optional(figures.rates().cachedShare());
+    return JsonValues.optional(figures.rates().cachedShare());
   }
 
   /** The most requests that were in flight at once. */
@@ -136,7 +139,7 @@ public final class StressResult {
 
   /** How many requests were in flight on average. Empty if none ended. */
   public OptionalDouble meanConcurrency() {
-    return Numbers.optional(figures.client().meanConcurrency());
+    return JsonValues.optional(figures.client().meanConcurrency());
   }
 
   /** How many connections were opened while measuring. Each one's handshake is in a latency. */

@@ -4,14 +4,17 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.modelberth.inference.internal.Json;
+import dev.modelberth.stress.internal.JsonValues;
+import dev.modelberth.stress.internal.Units;
+import dev.modelberth.stress.internal.load.Load;
+import dev.modelberth.stress.internal.results.Figures;
+import dev.modelberth.stress.internal.statistics.Histogram;
+import dev.modelberth.stress.internal.statistics.Timeline;
 import java.time.Instant;
 import java.time.format.DateTimeParseException;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
-import java.util.stream.StreamSupport;
 
 /** The stored form of a {@link StressResult}, with what people read first at the top. */
 final class StressResultJson {
@@ -29,10 +32,10 @@ final class StressResultJson {
         .put("failed", result.failed())
         .put("seconds", figures.seconds())
         .put("throughput", rates.throughput())
-        .put("steady_throughput", Numbers.orNull(rates.steadyThroughput()))
-        .put("goodput", Numbers.orNull(rates.goodput()))
-        .put("token_throughput", Numbers.orNull(rates.tokens()))
-        .put("cached_share", Numbers.orNull(rates.cachedShare()));
+        .put("steady_throughput", JsonValues.orNull(rates.steadyThroughput()))
+        .put("goodput", JsonValues.orNull(rates.goodput()))
+        .put("token_throughput", JsonValues.orNull(rates.tokens()))
+        .put("cached_share", JsonValues.orNull(rates.cachedShare()));
     ObjectNode spread = Json.object();
     for (Metric metric : Metric.values()) {
       boolean measured = metric == Metric.LATENCY || figures.setup().stream();
@@ -83,14 +86,14 @@ final class StressResultJson {
         new Figures(
             readSetup(root.path("setup")),
             root.path("requests").asLong(),
-            list(root.path("failures"), StressResultJson::readFailure),
+            JsonValues.list(root.path("failures"), StressResultJson::readFailure),
             root.path("seconds").asDouble(),
             new Figures.Rates(
-                Numbers.read(root, "throughput"),
-                Numbers.read(root, "steady_throughput"),
-                Numbers.read(root, "goodput"),
-                Numbers.read(root, "token_throughput"),
-                Numbers.read(root, "cached_share")),
+                JsonValues.read(root, "throughput"),
+                JsonValues.read(root, "steady_throughput"),
+                JsonValues.read(root, "goodput"),
+                JsonValues.read(root, "token_throughput"),
+                JsonValues.read(root, "cached_share")),
             times,
             readClient(root.path("client")),
             new WarmUp(
@@ -101,9 +104,10 @@ final class StressResultJson {
             new Histogram(
                 histogram.path("from").asDouble(),
                 histogram.path("to").asDouble(),
-                list(histogram.path("counts"), JsonNode::asLong)),
+                JsonValues.list(histogram.path("counts"), JsonNode::asLong)),
             Timeline.read(root.path("timeline")),
-            list(root.path("request_latencies"), seconds -> Units.duration(seconds.asDouble())));
+            JsonValues.list(
+                root.path("request_latencies"), seconds -> Units.duration(seconds.asDouble())));
     Map<Target, Verdict> targets = new LinkedHashMap<>();
     root.path("targets")
         .forEach(node -> targets.put(Target.parse(node.path("target").asText()), verdict(node)));
@@ -112,7 +116,7 @@ final class StressResultJson {
         root.path("interrupted").asBoolean(),
         verdict(root),
         targets,
-        list(root.path("warnings"), JsonNode::asText));
+        JsonValues.list(root.path("warnings"), JsonNode::asText));
   }
 
   static ObjectNode put(ObjectNode node, Verdict verdict) {
@@ -123,10 +127,6 @@ final class StressResultJson {
     return new Verdict(
         Json.constant(Verdict.Outcome.class, node.path("verdict").asText()),
         node.path("reason").asText());
-  }
-
-  static <T> List<T> list(JsonNode array, Function<JsonNode, T> element) {
-    return StreamSupport.stream(array.spliterator(), false).map(element).toList();
   }
 
   private static void writeSetup(ObjectNode node, Figures.Setup setup) {
@@ -159,19 +159,19 @@ final class StressResultJson {
 
   private static void writeClient(ObjectNode node, Figures.Client client) {
     node.put("peak_concurrency", client.peakConcurrency())
-        .put("mean_concurrency", Numbers.orNull(client.meanConcurrency()))
+        .put("mean_concurrency", JsonValues.orNull(client.meanConcurrency()))
         .put("connections", client.connections())
-        .put("mean_delay", Numbers.orNull(client.meanDelay()))
-        .put("cpu_share", Numbers.orNull(client.cpuShare()));
+        .put("mean_delay", JsonValues.orNull(client.meanDelay()))
+        .put("cpu_share", JsonValues.orNull(client.cpuShare()));
   }
 
   private static Figures.Client readClient(JsonNode node) {
     return new Figures.Client(
         node.path("peak_concurrency").asInt(),
-        Numbers.read(node, "mean_concurrency"),
+        JsonValues.read(node, "mean_concurrency"),
         node.path("connections").asLong(),
-        Numbers.read(node, "mean_delay"),
-        Numbers.read(node, "cpu_share"));
+        JsonValues.read(node, "mean_delay"),
+        JsonValues.read(node, "cpu_share"));
   }
 
   private static Failure readFailure(JsonNode node) {

@@ -1,6 +1,7 @@
 package dev.modelberth.stress;
 
 import dev.modelberth.inference.internal.Json;
+import dev.modelberth.stress.internal.Units;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.Locale;

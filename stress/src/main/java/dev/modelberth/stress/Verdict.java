@@ -1,5 +1,6 @@
 package dev.modelberth.stress;
 
+import dev.modelberth.stress.internal.Units;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.time.Duration;

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 import dev.modelberth.inference.Records;
+import dev.modelberth.stress.internal.load.WarmUpPhase;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;

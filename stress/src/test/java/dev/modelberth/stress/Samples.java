@@ -3,6 +3,12 @@ package dev.modelberth.stress;
 import dev.modelberth.inference.Dialect;
 import dev.modelberth.inference.Endpoint;
 import dev.modelberth.inference.internal.Reply;
+import dev.modelberth.stress.internal.load.CheckSettings;
+import dev.modelberth.stress.internal.load.MeasuredPhase;
+import dev.modelberth.stress.internal.load.RequestSender;
+import dev.modelberth.stress.internal.load.Sample;
+import dev.modelberth.stress.internal.load.WarmUpPhase;
+import dev.modelberth.stress.internal.results.Figures;
 import java.time.Instant;
 
 /** Results from made-up samples, for figures that must be exact. */
@@ -23,8 +29,8 @@ final class Samples {
 
   /** Requests one after another. A negative time is a failure that took that long. */
   static StressResult result(StressCheck.Builder builder, double... seconds) {
-    Settings settings = builder.build().settings;
-    Tally tally = new Tally(settings);
+    CheckSettings settings = builder.build().settings;
+    MeasuredPhase tally = new MeasuredPhase(settings, TargetJudge.goodLimits(settings));
     double at = 0;
     for (double time : seconds) {
       Sample s = success(at, Math.abs(time));
@@ -36,9 +42,9 @@ final class Samples {
     return sumUp(settings, tally);
   }
 
-  static StressResult sumUp(Settings settings, Tally tally) {
-    try (Sender unused =
-        Sender.open(settings, Endpoint.of("http://127.0.0.1", "<b>\"model\"</b>"))) {
+  static StressResult sumUp(CheckSettings settings, MeasuredPhase tally) {
+    try (RequestSender unused =
+        RequestSender.open(settings, Endpoint.of("http://127.0.0.1", "<b>\"model\"</b>"))) {
       return new CheckRun(settings, unused)
           .sumUp(
               tally,

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.within;
 
+import dev.modelberth.stress.internal.statistics.Confidence;
 import java.time.Duration;
 import java.util.List;
 import java.util.Random;

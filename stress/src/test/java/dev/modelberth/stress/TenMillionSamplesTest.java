@@ -7,6 +7,9 @@ import dev.modelberth.inference.Dialect;
 import dev.modelberth.inference.StandInServer;
 import dev.modelberth.inference.internal.Reply;
 import dev.modelberth.inference.internal.ReplyReader;
+import dev.modelberth.stress.internal.load.CheckSettings;
+import dev.modelberth.stress.internal.load.MeasuredPhase;
+import dev.modelberth.stress.internal.load.Sample;
 import java.io.IOException;
 import java.nio.file.Path;
 import okio.Buffer;
@@ -43,8 +46,8 @@ class TenMillionSamplesTest {
             .writeUtf8(token + token + "data: " + StandInServer.usage(2) + "\n\ndata: [DONE]\n\n"),
         true,
         reply);
-    Settings settings = StressCheck.builder().stream(true).requests(COUNT).build().settings;
-    Tally tally = new Tally(settings);
+    CheckSettings settings = StressCheck.builder().stream(true).requests(COUNT).build().settings;
+    MeasuredPhase tally = new MeasuredPhase(settings, TargetJudge.goodLimits(settings));
     for (long i = 0; i < COUNT; i++) {
       tally.record(new Sample(i, i, i + (i * 7_368_787 % COUNT + 1) * 1000, 0, reply, 1, null));
     }
