@@ -10,11 +10,16 @@ import dev.modelberth.chat.Chat;
 import dev.modelberth.chat.ChatException;
 import dev.modelberth.chat.Reply;
 import dev.modelberth.format.Conversation;
+import dev.modelberth.internal.lifecycle.RatingFit;
+import dev.modelberth.internal.serving.Chats;
+import dev.modelberth.internal.serving.Classifiers;
+import dev.modelberth.internal.serving.PendingReply;
 import dev.modelberth.registry.internal.BattleStore;
 import dev.modelberth.registry.internal.Entrant;
 import dev.modelberth.registry.internal.RatingStore;
 import dev.modelberth.submission.UnknownSubmissionException;
 import dev.modelberth.submission.WrongStatusException;
+import java.time.Clock;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -28,14 +33,26 @@ import java.util.function.Predicate;
  * host on the database: one can start a battle and another take its vote.
  */
 public final class Arena {
-  private final Host host;
   private final BattleStore battles;
   private final RatingStore ratings;
+  private final RatingFit.Rules rules;
+  private final Chats chats;
+  private final Classifiers classifiers;
+  private final Clock clock;
 
-  Arena(Host host) {
-    this.host = host;
-    this.battles = new BattleStore(host.registry().database(), host.clock());
-    this.ratings = new RatingStore(host.registry().database());
+  Arena(
+      BattleStore battles,
+      RatingStore ratings,
+      RatingFit.Rules rules,
+      Chats chats,
+      Classifiers classifiers,
+      Clock clock) {
+    this.battles = battles;
+    this.ratings = ratings;
+    this.rules = rules;
+    this.chats = chats;
+    this.classifiers = classifiers;
+    this.clock = clock;
   }
 
   /**
@@ -47,8 +64,8 @@ public final class Arena {
    */
   public Battle battle(Conversation conversation) {
     Pairing pairing = draw(id -> isChatModel(id) && answers(id));
-    Chat leftChat = host.chats().of(pairing.left());
-    Chat rightChat = host.chats().of(pairing.right());
+    Chat leftChat = chats.of(pairing.left());
+    Chat rightChat = chats.of(pairing.right());
     try (PendingReply pending = new PendingReply(rightChat, conversation)) {
       Reply left = leftChat.reply(conversation);
       Reply right = pending.await();
@@ -136,7 +153,7 @@ public final class Arena {
 
   /** Fits the ratings to every vote so far and stores them, as {@link Modelberth#maintain} does. */
   public void refit() {
-    new Refit(host).save();
+    new RatingFit(ratings, rules).save(clock.instant());
   }
 
   private Standing standing(RatingStore.Listed listed) {
@@ -147,7 +164,7 @@ public final class Arena {
         entrant.battles(),
         entrant.wins(),
         entrant.ties(),
-        Refit.ineligibleReason(entrant, entrant.rating(), host.settings().minRankedBattles));
+        entrant.ineligibleReason(entrant.rating(), rules.minRankedBattles()));
   }
 
   /** Only the models that are drawn are tested, since a test can cost a query. */
@@ -170,12 +187,12 @@ public final class Arena {
   }
 
   private boolean isChatModel(String id) {
-    return !Classifiers.isClassifier(host, id);
+    return !classifiers.isClassifier(id);
   }
 
   private boolean answers(String id) {
     try {
-      return host.chats().of(id).isAvailable();
+      return chats.of(id).isAvailable();
     } catch (WrongStatusException e) {
       return false; // It left service after the pool was read.
     }

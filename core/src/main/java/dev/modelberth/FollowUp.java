@@ -1,5 +1,7 @@
 package dev.modelberth;
 
+import dev.modelberth.internal.stages.Gate;
+import dev.modelberth.internal.stages.SafetyStage;
 import dev.modelberth.pipeline.Stage;
 import dev.modelberth.pipeline.StageKey;
 import dev.modelberth.pipeline.internal.Workflow;
@@ -35,7 +37,7 @@ public final class FollowUp {
    * users will send, and has the endpoint to itself. Its result is {@link Stages#PROFILE}.
    */
   public static FollowUp profile(UnaryOperator<Profile.Builder> profile) {
-    return of(new ProfileStage(profile)).exclusive();
+    return of(Stages.profile("profile", Stages.ENDPOINT, Stages.PROFILE, profile)).exclusive();
   }
 
   /**
@@ -53,12 +55,12 @@ public final class FollowUp {
    * @param classifier the id of a deployed submission, or else a repository to serve locally
    */
   public static FollowUp safety(UnaryOperator<SafetyCheck.Builder> check, String classifier) {
-    return of(SafetyStage.of(check, new ScorerSource.Named(classifier)));
+    return of(Stages.safety("safety", Stages.ENDPOINT, Stages.SAFETY, check, classifier));
   }
 
   /** The same with a guard model, a judge or the host's own scorer. */
   public static FollowUp safety(UnaryOperator<SafetyCheck.Builder> check, SafetyScorer scorer) {
-    return of(SafetyStage.of(check, new ScorerSource.Given(scorer)));
+    return of(Stages.safety("safety", Stages.ENDPOINT, Stages.SAFETY, check, scorer));
   }
 
   /**

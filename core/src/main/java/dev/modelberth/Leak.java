@@ -1,7 +1,7 @@
 package dev.modelberth;
 
 import dev.modelberth.pipeline.Resource;
-import dev.modelberth.pipeline.internal.Debt;
+import dev.modelberth.pipeline.internal.ResourceRecord;
 
 /**
  * A resource that should be gone or stopped, and is not. Each pass of {@link Modelberth#maintain}
@@ -11,8 +11,8 @@ import dev.modelberth.pipeline.internal.Debt;
  * @param error why the last try failed, or an empty string if there has been none
  */
 public record Leak(String runId, Resource resource, String error) {
-  static Leak of(Debt debt, String error) {
-    return new Leak(debt.runId(), debt.resource(), error);
+  static Leak of(ResourceRecord owned) {
+    return new Leak(owned.runId(), owned.resource(), owned.error());
   }
 
   @Override

@@ -1,19 +1,49 @@
 package dev.modelberth;
 
 import dev.modelberth.chat.Chat;
+import dev.modelberth.deploy.LlamaCpp;
+import dev.modelberth.internal.lifecycle.Admission;
+import dev.modelberth.internal.lifecycle.ArtifactSweep;
+import dev.modelberth.internal.lifecycle.Maintenance;
+import dev.modelberth.internal.lifecycle.MaintenancePass;
+import dev.modelberth.internal.lifecycle.OrphanSweep;
+import dev.modelberth.internal.lifecycle.RatingFit;
+import dev.modelberth.internal.lifecycle.Releases;
+import dev.modelberth.internal.lifecycle.Retirement;
+import dev.modelberth.internal.serving.Chats;
+import dev.modelberth.internal.serving.Classifiers;
+import dev.modelberth.internal.serving.HostBoundResources;
+import dev.modelberth.internal.serving.PinnedModels;
+import dev.modelberth.internal.serving.RewardModels;
+import dev.modelberth.internal.serving.StageInputs;
+import dev.modelberth.internal.stages.DeploymentReclaimer;
+import dev.modelberth.pipeline.Installation;
 import dev.modelberth.pipeline.PipelineChangedException;
 import dev.modelberth.pipeline.Plan;
+import dev.modelberth.pipeline.Reclaimer;
 import dev.modelberth.pipeline.Run;
+import dev.modelberth.pipeline.internal.Engine;
+import dev.modelberth.pipeline.internal.EngineConfig;
+import dev.modelberth.pipeline.internal.Planner;
 import dev.modelberth.pipeline.internal.RunIds;
 import dev.modelberth.pipeline.internal.RunState;
+import dev.modelberth.pipeline.internal.Workflows;
+import dev.modelberth.registry.internal.JdbcJournal;
+import dev.modelberth.registry.internal.Registry;
+import dev.modelberth.registry.internal.SubmissionStore;
 import dev.modelberth.score.Classifier;
+import dev.modelberth.source.ModelSource;
 import dev.modelberth.submission.Submission;
 import dev.modelberth.submission.SubmissionRefusedException;
 import dev.modelberth.submission.UnknownSubmissionException;
 import dev.modelberth.submission.WrongStatusException;
 import java.nio.file.Path;
+import java.time.Clock;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
  * Runs pipelines on submissions, and keeps what they leave. Thread-safe: a host opens one and
@@ -23,10 +53,79 @@ import java.util.UUID;
  * it created is in use, removed or reported.
  */
 public final class Modelberth implements AutoCloseable {
-  private final Host host;
+  private final Workflows workflows;
+  private final Registry registry;
+  private final PinnedModels models;
+  private final Classifiers classifiers;
+  private final Chats chats;
+  private final HostBoundResources hostBound;
+  private final StageInputs inputs;
+  private final Engine engine;
+  private final Admission admission;
+  private final Releases releases;
+  private final Maintenance maintenance;
+  private final Arena arena;
+  private final Records records;
+  private final Operations operations;
+  private final AtomicBoolean closed = new AtomicBoolean();
 
-  Modelberth(Host host) {
-    this.host = host;
+  /** Wires the parts together. None of them keeps the builder. */
+  Modelberth(ModelberthBuilder settings) {
+    Clock clock = settings.clock;
+    workflows = new Workflows(settings.limits.keySet());
+    settings.pipelines.forEach(pipeline -> workflows.register(pipeline.workflow()));
+    registry = settings.openRegistry();
+    SubmissionStore submissions = registry.submissions();
+    JdbcJournal journal = registry.journal();
+    Path home = ModelberthBuilder.realPath(settings.home);
+    Installation installation = new Installation(registry.installation(), home);
+
+    ModelSource source =
+        settings.source != null ? settings.source : ModelSource.localOrHub(home.resolve("cache"));
+    models = new PinnedModels(source, settings.source == null, registry.facts());
+    classifiers = new Classifiers(submissions, registry.facts(), settings.credentials);
+    RewardModels rewards = new RewardModels(settings.rewardModels, classifiers);
+    Chats.Options options =
+        new Chats.Options(settings.credentials, settings.chats, settings.blends);
+    chats = new Chats(submissions, classifiers, models, rewards, options);
+    hostBound = new HostBoundResources(journal, submissions);
+    inputs = new StageInputs(installation, submissions, models, chats, classifiers, hostBound);
+
+    // Any host can remove a local server, whichever pipeline started it.
+    Map<String, Reclaimer> reclaimers = DeploymentReclaimer.byKind(List.of(LlamaCpp.local()));
+    reclaimers.putAll(settings.reclaimers);
+    engine =
+        Engine.start(
+            new EngineConfig(
+                journal,
+                clock,
+                inputs::forRun,
+                workflows::find,
+                reclaimers,
+                List.copyOf(settings.listeners),
+                settings.workers,
+                Map.copyOf(settings.limits),
+                settings.lease,
+                settings.stopGrace,
+                settings.maxCrashes));
+
+    admission = new Admission(settings.policy, submissions, rewards, classifiers);
+    releases = new Releases(admission, submissions, journal, workflows, engine, chats);
+    RatingFit.Rules rules =
+        new RatingFit.Rules(settings.ratings, settings.retirement, settings.minRankedBattles);
+    maintenance =
+        new Maintenance(
+            engine,
+            journal,
+            registry.battles(),
+            chats,
+            new Retirement(rules, registry.ratings(), submissions, registry.lifecycle(), releases),
+            new OrphanSweep(installation, journal, workflows, reclaimers),
+            new ArtifactSweep(registry.lifecycle(), registry.facts(), workflows),
+            clock);
+    arena = new Arena(registry.battles(), registry.ratings(), rules, chats, classifiers, clock);
+    records = new Records(registry, clock, settings.minRankedBattles);
+    operations = new Operations(journal, engine, clock);
   }
 
   /** Opens one with the defaults, on a SQLite database in that folder. */
@@ -44,7 +143,8 @@ public final class Modelberth implements AutoCloseable {
    * @throws RuntimeException the first refusal, by the policy or by a stage
    */
   public Plan plan(Submission submission, Pipeline pipeline) {
-    return host.plan(submission, pipeline);
+    admission.admitModel(submission, "", "");
+    return Planner.plan(pipeline.workflow(), inputs.forPlan(submission));
   }
 
   /**
@@ -69,7 +169,7 @@ public final class Modelberth implements AutoCloseable {
       throw new IllegalArgumentException(
           "An idempotency key has 1 to 200 characters, not " + idempotencyKey.length() + ".");
     }
-    return host.submit(submission, pipeline, idempotencyKey, "submitted");
+    return releases.submit(submission, pipeline.workflow(), idempotencyKey, "submitted");
   }
 
   /**
@@ -80,12 +180,12 @@ public final class Modelberth implements AutoCloseable {
    *     model
    */
   public String submitBlend(Submission blend) {
-    return new Blends(host).submit(blend);
+    return admission.addBlend(blend);
   }
 
   /** Registers a pipeline, in place of any of that name. Runs that are under way keep theirs. */
   public void register(Pipeline pipeline) {
-    host.register(pipeline);
+    workflows.register(pipeline.workflow());
   }
 
   /**
@@ -94,7 +194,7 @@ public final class Modelberth implements AutoCloseable {
    * @param id a run's id, or a submission's for its newest run that is not a follow-up
    */
   public Run run(String id) {
-    return host.engine().watch(state(id).id());
+    return engine.watch(state(id).id());
   }
 
   /**
@@ -108,8 +208,8 @@ public final class Modelberth implements AutoCloseable {
    */
   public Run resume(String id) {
     RunState run = state(id);
-    host.registry().journal().followUps(run.id()).forEach(host.engine()::resume);
-    return host.engine().resume(run);
+    registry.journal().followUps(run.id()).forEach(engine::resume);
+    return engine.resume(run);
   }
 
   /**
@@ -119,7 +219,7 @@ public final class Modelberth implements AutoCloseable {
    * @throws WrongStatusException if the submission is not deployed
    */
   public Chat chat(String submissionId) {
-    return host.chats().of(submissionId);
+    return chats.of(submissionId);
   }
 
   /**
@@ -128,27 +228,27 @@ public final class Modelberth implements AutoCloseable {
    * @throws WrongStatusException if the submission is not deployed
    */
   public Classifier classifier(String submissionId) {
-    return Classifiers.open(host, submissionId);
+    return classifiers.open(submissionId);
   }
 
   /** Finds submissions, and changes their status. */
   public Submissions submissions() {
-    return new Submissions(host, "host");
+    return new Submissions(registry, engine, releases, "host");
   }
 
   /** Holds battles, takes votes and shows the ratings. */
   public Arena arena() {
-    return new Arena(host);
+    return arena;
   }
 
   /** Imports and exports submissions as records. */
   public Records records() {
-    return new Records(host);
+    return records;
   }
 
   /** Shows what needs a person's attention. */
   public Operations operations() {
-    return new Operations(host);
+    return operations;
   }
 
   /**
@@ -157,12 +257,12 @@ public final class Modelberth implements AutoCloseable {
    * background. Hosts may call it at the same time.
    */
   public MaintenanceReport maintain() {
-    return new Maintenance(host, false).run();
+    return runMaintenance(false);
   }
 
   /** Says what {@link #maintain} would do now, and changes nothing. */
   public MaintenanceReport previewMaintenance() {
-    return new Maintenance(host, true).run();
+    return runMaintenance(true);
   }
 
   /**
@@ -171,13 +271,36 @@ public final class Modelberth implements AutoCloseable {
    */
   @Override
   public void close() {
-    host.close();
+    if (closed.compareAndSet(false, true)) {
+      registry.database().stopRetrying();
+      try (registry;
+          models;
+          chats) {
+        try {
+          engine.close();
+        } finally {
+          hostBound.stopAll(engine::cleanUp);
+        }
+      }
+    }
+  }
+
+  private MaintenanceReport runMaintenance(boolean preview) {
+    List<MaintenanceReport.Action> actions = new ArrayList<>();
+    maintenance.run(
+        new MaintenancePass(
+            preview,
+            (kind, subject, detail) ->
+                actions.add(
+                    new MaintenanceReport.Action(
+                        MaintenanceReport.Kind.valueOf(kind.name()), subject, detail))));
+    return new MaintenanceReport(actions);
   }
 
   private RunState state(String id) {
     String submissionId = RunIds.submissionOf(id);
-    List<RunState> runs = host.registry().journal().runsOf(submissionId);
-    if (runs.isEmpty() && host.registry().submissions().find(submissionId).isEmpty()) {
+    List<RunState> runs = registry.journal().runsOf(submissionId);
+    if (runs.isEmpty() && registry.submissions().find(submissionId).isEmpty()) {
       throw new UnknownSubmissionException(id);
     }
     return runs.stream()

@@ -11,10 +11,13 @@ import dev.modelberth.pipeline.Reclaimer;
 import dev.modelberth.pipeline.RunListener;
 import dev.modelberth.pipeline.StageOptions;
 import dev.modelberth.registry.DatabaseException;
+import dev.modelberth.registry.internal.Registry;
 import dev.modelberth.score.RewardModel;
 import dev.modelberth.source.ModelSource;
 import dev.modelberth.submission.Submission;
 import dev.modelberth.submission.SubmissionPolicy;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Clock;
 import java.time.Duration;
@@ -197,32 +200,29 @@ public final class ModelberthBuilder {
    * @throws DatabaseException if it is unreachable, damaged or from a newer release
    */
   public Modelberth open() {
-    return new Modelberth(new Host(copy()));
+    return new Modelberth(this);
   }
 
-  private ModelberthBuilder copy() {
-    ModelberthBuilder copy = new ModelberthBuilder();
-    copy.home = home;
-    copy.dataSource = dataSource;
-    copy.source = source;
-    copy.clock = clock;
-    copy.credentials = credentials;
-    copy.policy = policy;
-    copy.ratings = ratings;
-    copy.retirement = retirement;
-    copy.minRankedBattles = minRankedBattles;
-    copy.workers = workers;
-    copy.lease = lease;
-    copy.stopGrace = stopGrace;
-    copy.maxCrashes = maxCrashes;
-    copy.pipelines.addAll(pipelines);
-    copy.listeners.addAll(listeners);
-    copy.limits.putAll(limits);
-    copy.reclaimers.putAll(reclaimers);
-    copy.rewardModels.putAll(rewardModels);
-    copy.chats = chats;
-    copy.blends = blends;
-    return copy;
+  /** Local servers are known by their folder, which must have one name however it is reached. */
+  static Path realPath(Path path) {
+    Path absolute = path.toAbsolutePath().normalize();
+    Path parent = absolute.getParent();
+    try {
+      return absolute.toRealPath();
+    } catch (IOException notThereYet) {
+      return parent == null ? absolute : realPath(parent).resolve(parent.relativize(absolute));
+    }
+  }
+
+  Registry openRegistry() {
+    if (dataSource != null) {
+      return Registry.open(dataSource, clock);
+    }
+    try {
+      return Registry.open(Files.createDirectories(realPath(home)).resolve("modelberth.db"), clock);
+    } catch (IOException e) {
+      throw new IllegalArgumentException("Can't use " + home + " as the home folder: " + e, e);
+    }
   }
 
   private static int positive(String name, int value) {

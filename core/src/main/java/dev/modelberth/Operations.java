@@ -1,8 +1,11 @@
 package dev.modelberth;
 
 import dev.modelberth.pipeline.Run;
-import dev.modelberth.pipeline.internal.Hosts;
+import dev.modelberth.pipeline.internal.Engine;
+import dev.modelberth.pipeline.internal.HostIds;
 import dev.modelberth.pipeline.internal.RunState;
+import dev.modelberth.registry.internal.JdbcJournal;
+import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -10,17 +13,21 @@ import java.util.Optional;
 
 /** For whoever is on call: the state of every host's runs. It changes nothing. Thread-safe. */
 public final class Operations {
-  private final Host host;
+  private final JdbcJournal journal;
+  private final Engine engine;
+  private final Clock clock;
 
-  Operations(Host host) {
-    this.host = host;
+  Operations(JdbcJournal journal, Engine engine, Clock clock) {
+    this.journal = journal;
+    this.engine = engine;
+    this.clock = clock;
   }
 
   /** The runs and follow-ups that have not ended, oldest first. */
   public List<Run> openRuns() {
-    return host.registry().journal().open().stream()
+    return journal.open().stream()
         .filter(run -> !run.ended())
-        .map(run -> host.engine().watch(run.id()))
+        .map(run -> engine.watch(run.id()))
         .toList();
   }
 
@@ -29,8 +36,8 @@ public final class Operations {
    * that have been at one stage or waiting for longer than {@code patience}.
    */
   public List<StuckRun> stuckRuns(Duration patience) {
-    Instant now = host.clock().instant();
-    return host.registry().journal().open().stream()
+    Instant now = clock.instant();
+    return journal.open().stream()
         .flatMap(
             run ->
                 trouble(run, Duration.between(run.since(), now), patience)
@@ -41,13 +48,11 @@ public final class Operations {
 
   /** Resources that should be gone or stopped and are not, newest first. */
   public List<Leak> leaks() {
-    return host.registry().journal().leaks().stream()
-        .map(debt -> Leak.of(debt, debt.error()))
-        .toList();
+    return journal.leaks().stream().map(Leak::of).toList();
   }
 
   private Optional<String> trouble(RunState run, Duration age, Duration patience) {
-    String holder = Hosts.describe(run.holder());
+    String holder = HostIds.describe(run.holder());
     boolean overdue = age.compareTo(patience) > 0;
     if (run.attended()) {
       if (run.ended()) {
@@ -73,7 +78,6 @@ public final class Operations {
         run.holder().isEmpty()
             ? "It has waited " + age.toSeconds() + " s for a host, a worker or a limit."
             : "Its host, " + holder + ", is gone or silent.";
-    return Optional.of(
-        state + host.engine().obstacle(run).map(obstacle -> " " + obstacle).orElse(""));
+    return Optional.of(state + engine.obstacle(run).map(obstacle -> " " + obstacle).orElse(""));
   }
 }

@@ -3,11 +3,15 @@ package dev.modelberth;
 import static java.util.Objects.requireNonNull;
 
 import dev.modelberth.deploy.Deployer;
+import dev.modelberth.internal.stages.DeployStage;
+import dev.modelberth.internal.stages.Gate;
+import dev.modelberth.internal.stages.UploadStage;
+import dev.modelberth.pipeline.Lifetime;
 import dev.modelberth.pipeline.Stage;
 import dev.modelberth.pipeline.StageKey;
 import dev.modelberth.pipeline.StageOptions;
 import dev.modelberth.pipeline.WiringException;
-import dev.modelberth.pipeline.internal.Wiring;
+import dev.modelberth.pipeline.internal.WiringCheck;
 import dev.modelberth.pipeline.internal.Workflow;
 import dev.modelberth.quantize.Recipe;
 import dev.modelberth.store.ArtifactStore;
@@ -15,11 +19,12 @@ import dev.modelberth.stress.StressCheck;
 import dev.modelberth.stress.Verdict;
 import dev.modelberth.upload.Uploader;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 import java.util.function.IntConsumer;
 import java.util.function.UnaryOperator;
-import java.util.stream.Stream;
 
 /**
  * Stages in order, and the follow-ups that their success starts. Immutable, and safe to share among
@@ -93,7 +98,7 @@ public final class Pipeline {
 
     /** Adds {@code upload}, with the files made by an uploader such as a Kubernetes Job. */
     public Builder upload(Recipe recipe, ArtifactStore store, Uploader uploader) {
-      return stage(new UploadStage(recipe, store, uploader, List.of()));
+      return stage(Stages.upload("upload", Stages.ARTIFACT, recipe, store, uploader));
     }
 
     /**
@@ -101,7 +106,14 @@ public final class Pipeline {
      */
     public Builder deploy(Deployer deployer, Deployer... alternatives) {
       return stage(
-          new DeployStage(Stream.concat(Stream.of(deployer), Stream.of(alternatives)).toList()));
+          Stages.deploy(
+              "deploy",
+              Stages.ARTIFACT,
+              Stages.ENDPOINT,
+              "",
+              Lifetime.DEPLOYMENT,
+              deployer,
+              alternatives));
     }
 
     /**
@@ -110,7 +122,7 @@ public final class Pipeline {
      * after a warm-up until latency settles.
      */
     public Builder stress(UnaryOperator<StressCheck.Builder> check) {
-      return stage(new StressStage(check));
+      return stage(Stages.stress("stress", Stages.ENDPOINT, Stages.STRESS, check));
     }
 
     /** Adds a stage at the end. */
@@ -169,13 +181,29 @@ public final class Pipeline {
      * @throws WiringException listing every fault
      */
     public Pipeline build() {
-      Workflow workflow = new Workflow(name, UploadStage.introduce(steps), followUps);
+      List<DeployStage> deploys = new Workflow(name, steps, followUps).stages(DeployStage.class);
+      Workflow workflow =
+          new Workflow(
+              name, steps.stream().map(step -> introduce(step, deploys)).toList(), followUps);
       List<String> all = new ArrayList<>(faults);
-      all.addAll(Wiring.faults(workflow));
+      all.addAll(WiringCheck.faults(workflow));
+      Map<String, String> deployments = new HashMap<>();
+      for (DeployStage deploy : deploys) {
+        String other = deployments.put(deploy.deployment(), deploy.name());
+        if (other != null && !other.equals(deploy.name())) {
+          all.add(other + " and " + deploy.name() + " give their deployments the same name.");
+        }
+      }
       if (!all.isEmpty()) {
         throw new WiringException(name, all);
       }
       return new Pipeline(workflow);
+    }
+
+    private static Workflow.Step introduce(Workflow.Step step, List<DeployStage> deploys) {
+      return step.stage() instanceof UploadStage upload
+          ? new Workflow.Step(upload.servedBy(deploys), step.options())
+          : step;
     }
 
     private Builder at(String existing, IntConsumer change) {

@@ -1,10 +1,12 @@
 package dev.modelberth;
 
-import dev.modelberth.pipeline.Codec;
-import dev.modelberth.pipeline.StageKey;
+import dev.modelberth.internal.records.RecordExport;
+import dev.modelberth.internal.records.RecordImport;
 import dev.modelberth.record.SubmissionRecord;
+import dev.modelberth.registry.internal.Registry;
 import dev.modelberth.submission.StatusChange;
 import dev.modelberth.submission.UnknownSubmissionException;
+import java.time.Clock;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
@@ -17,22 +19,23 @@ import java.util.List;
  * throws {@link UnknownSubmissionException} if no submission has it.
  */
 public final class Records {
-  /** The record that a submission was imported from. */
-  static final StageKey<SubmissionRecord> IMPORTED =
-      StageKey.of("modelberth.record", Codec.of(SubmissionRecord::toJson, SubmissionRecord::parse));
 
   private static final DateTimeFormatter TIME =
       DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss").withZone(ZoneOffset.UTC);
 
-  private final Host host;
+  private final Registry registry;
+  private final Clock clock;
+  private final int minRankedBattles;
 
-  Records(Host host) {
-    this.host = host;
+  Records(Registry registry, Clock clock, int minRankedBattles) {
+    this.registry = registry;
+    this.clock = clock;
+    this.minRankedBattles = minRankedBattles;
   }
 
   /** Everything known of a submission now. What is not known is absent, never zero. */
   public SubmissionRecord export(String id) {
-    return new RecordExport(host, id).record();
+    return new RecordExport(registry, id, minRankedBattles).record();
   }
 
   /**
@@ -47,17 +50,20 @@ public final class Records {
    *     submission can have, or its id belongs to another submission
    */
   public String importRecord(SubmissionRecord record) {
-    return new RecordImport(host, record).store();
+    return new RecordImport(registry, record, clock.instant()).store();
   }
 
   /** Its events and changes of status in order, a line for each, with times in UTC. */
   public List<String> log(String id) {
     record Line(Instant time, String text) {}
-    Submissions submissions = new Submissions(host, "host");
-    List<StatusChange> history = submissions.history(id);
+    List<StatusChange> history =
+        registry.submissions().history(registry.submissions().get(id).id());
     List<Line> lines = new ArrayList<>();
     lines.add(new Line(history.get(0).time(), describe(history.get(0))));
-    submissions.events(id).forEach(event -> lines.add(new Line(event.time(), event.toString())));
+    registry
+        .journal()
+        .eventsOf(id)
+        .forEach(event -> lines.add(new Line(event.time(), event.toString())));
     history.stream()
         .skip(1)
         .forEach(change -> lines.add(new Line(change.time(), describe(change))));

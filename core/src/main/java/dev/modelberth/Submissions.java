@@ -5,11 +5,12 @@ import static dev.modelberth.submission.SubmissionStatus.INACTIVE;
 import static dev.modelberth.submission.SubmissionStatus.TORNDOWN;
 import static java.util.Objects.requireNonNull;
 
+import dev.modelberth.internal.lifecycle.Releases;
 import dev.modelberth.pipeline.Run;
 import dev.modelberth.pipeline.RunEvent;
 import dev.modelberth.pipeline.StageKey;
-import dev.modelberth.pipeline.internal.RunIds;
-import dev.modelberth.pipeline.internal.Workflow;
+import dev.modelberth.pipeline.internal.Engine;
+import dev.modelberth.registry.internal.Registry;
 import dev.modelberth.registry.internal.SubmissionStore;
 import dev.modelberth.submission.StatusChange;
 import dev.modelberth.submission.StoredSubmission;
@@ -20,26 +21,29 @@ import dev.modelberth.submission.WrongStatusException;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.UUID;
 
 /**
  * The stored submissions. Thread-safe. A method that takes an id throws {@link
  * UnknownSubmissionException} if no submission has it, but for {@link #find}.
  */
 public final class Submissions {
-  private final Host host;
+  private final Registry registry;
   private final SubmissionStore store;
+  private final Engine engine;
+  private final Releases releases;
   private final String actor;
 
-  Submissions(Host host, String actor) {
-    this.host = host;
-    this.store = host.registry().submissions();
+  Submissions(Registry registry, Engine engine, Releases releases, String actor) {
+    this.registry = registry;
+    this.store = registry.submissions();
+    this.engine = engine;
+    this.releases = releases;
     this.actor = actor;
   }
 
   /** Returns a view whose changes are recorded under this name, in place of {@code host}. */
   public Submissions as(String actor) {
-    return new Submissions(host, requireNonNull(actor));
+    return new Submissions(registry, engine, releases, requireNonNull(actor));
   }
 
   public Optional<StoredSubmission> find(String id) {
@@ -59,7 +63,7 @@ public final class Submissions {
    * Stages#PROFILE}.
    */
   public <T> Optional<T> result(String id, StageKey<T> key) {
-    return host.registry().facts().find(known(id), key);
+    return registry.facts().find(known(id), key);
   }
 
   /** Each change of status or protection, oldest first. */
@@ -69,13 +73,13 @@ public final class Submissions {
 
   /** The stored events of its runs and follow-ups, from every host, oldest first. */
   public List<RunEvent> events(String id) {
-    return host.registry().journal().eventsOf(known(id));
+    return registry.journal().eventsOf(known(id));
   }
 
   /** Its runs and follow-ups, oldest first. */
   public List<Run> runs(String id) {
-    return host.registry().journal().runsOf(known(id)).stream()
-        .map(run -> host.engine().watch(run.id()))
+    return registry.journal().runsOf(known(id)).stream()
+        .map(run -> engine.watch(run.id()))
         .toList();
   }
 
@@ -114,9 +118,9 @@ public final class Submissions {
    */
   public void teardown(String id, String reason) {
     List<Run> open =
-        host.registry().journal().runsOf(known(id)).stream()
+        registry.journal().runsOf(known(id)).stream()
             .filter(run -> !run.ended())
-            .map(run -> host.engine().watch(run.id()))
+            .map(run -> engine.watch(run.id()))
             .toList();
     // First, so that a required follow-up which is cancelled has nothing left to deactivate.
     store.move(id, Set.of(DEPLOYED, INACTIVE), TORNDOWN, false, actor, reason);
@@ -135,13 +139,7 @@ public final class Submissions {
    * @throws IllegalStateException if its pipeline is not registered
    */
   public Run redeploy(String id, String reason) {
-    Workflow pipeline = pipelineOf(get(id), "redeploy").workflow();
-    String runId =
-        store
-            .rerun(id, pipeline, actor, reason)
-            .orElseThrow(() -> new WrongStatusException(id, SubmissionStatus.PENDING, "redeploy"));
-    cancelFollowUps(id);
-    return host.engine().run(runId, pipeline);
+    return releases.redeploy(id, actor, reason);
   }
 
   /**
@@ -150,54 +148,15 @@ public final class Submissions {
    * @throws IllegalStateException if its pipeline is not registered
    */
   public Run resubmit(String id) {
-    StoredSubmission stored = get(id);
-    return host.submit(
-        stored.submission(),
-        pipelineOf(stored, "resubmit"),
-        UUID.randomUUID().toString(),
-        "resubmitted from " + id + " by " + actor);
+    return releases.resubmit(id, actor);
   }
 
-  /** Does what a change of status has made due. After a crash, maintenance does it. */
-  void windUp(String id) {
-    cancelFollowUps(id);
-    host.chats().forget(id);
-    host.engine().cleanUp(id);
-    List<Leak> leaks =
-        new Operations(host)
-            .leaks().stream().filter(leak -> RunIds.submissionOf(leak.runId()).equals(id)).toList();
-    // A redeploy that has begun meanwhile adopts or removes what is left.
-    if (!leaks.isEmpty()
-        && !Set.of(SubmissionStatus.PENDING, DEPLOYED).contains(get(id).status())) {
+  /** Does what a change of status has made due. */
+  private void windUp(String id) {
+    List<Leak> leaks = releases.windUp(id).stream().map(Leak::of).toList();
+    if (!leaks.isEmpty()) {
       throw new ResourceLeakException(leaks);
     }
-  }
-
-  private void cancelFollowUps(String id) {
-    host.registry().journal().runsOf(id).stream()
-        .filter(run -> !run.ended() && run.cancelRequested())
-        .forEach(run -> host.engine().cancel(run.id()));
-  }
-
-  private Pipeline pipelineOf(StoredSubmission stored, String action) {
-    String name =
-        stored
-            .pipeline()
-            .orElseThrow(
-                () ->
-                    new IllegalStateException(
-                        "Can't " + action + " " + stored.id() + ": no pipeline has run it."));
-    return host.pipeline(name)
-        .orElseThrow(
-            () ->
-                new IllegalStateException(
-                    "Can't "
-                        + action
-                        + " "
-                        + stored.id()
-                        + ": its pipeline "
-                        + name
-                        + " is not registered."));
   }
 
   private String known(String id) {

@@ -7,7 +7,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.modelberth.deploy.LlamaCpp;
+import dev.modelberth.inference.Endpoint;
 import dev.modelberth.pipeline.Codec;
+import dev.modelberth.pipeline.Lifetime;
 import dev.modelberth.pipeline.RunStatus;
 import dev.modelberth.pipeline.Stage;
 import dev.modelberth.pipeline.StageKey;
@@ -119,5 +121,22 @@ class PipelineBuilderTest {
     assertThatThrownBy(() -> StageKey.of("holder", Holder.class))
         .hasMessageContaining("java.nio.file.Path")
         .hasMessageContaining("StageKey.of(name, codec)");
+  }
+
+  @Test
+  void refusesDeploymentsThatWouldReplaceEachOtherOrEndTooSoon() {
+    LlamaCpp llama = LlamaCpp.local();
+    StageKey<Endpoint> other = Stages.ENDPOINT.withName("other");
+    Pipeline.Builder twins =
+        Pipeline.builder("twins")
+            .deploy(llama)
+            .stage(Stages.deploy("again", Stages.ARTIFACT, other, "", Lifetime.RUN, llama));
+
+    assertThatThrownBy(twins::build)
+        .hasMessageContaining("deploy and again give their deployments the same name");
+    assertThatThrownBy(
+            () ->
+                Stages.deploy("deploy", Stages.ARTIFACT, Stages.ENDPOINT, "", Lifetime.RUN, llama))
+        .hasMessageContaining("would be gone while modelberth.endpoint is still used");
   }
 }

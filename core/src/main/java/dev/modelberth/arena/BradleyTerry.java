@@ -86,7 +86,8 @@ public final class BradleyTerry {
       throw new IllegalArgumentException("The anchor, " + anchor + ", is in no battle.");
     }
     BattleGraph graph = new BattleGraph(tally);
-    Groups groups = new Groups(graph, anchor == null ? -1 : graph.indexOf(anchor));
+    ConnectedComponents groups =
+        new ConnectedComponents(graph, anchor == null ? -1 : graph.indexOf(anchor));
     Likelihood likelihood = new Likelihood(graph, groups, controlLength);
     likelihood.maximize();
 

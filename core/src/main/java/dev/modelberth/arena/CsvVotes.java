@@ -13,26 +13,26 @@ final class CsvVotes {
   private static final char[] SEPARATORS = {',', ';', '\t', '|'};
 
   private final char separator;
-  private final List<Column> columns;
+  private final List<VoteColumn> columns;
   private final int left;
   private final int right;
   private final int winner;
   private final int leftLength;
   private final int rightLength;
   private final int last;
-  private final FieldCache<Ballots.Model> models = new FieldCache<>(Ballots.Model::new);
-  private final FieldCache<Winner> winners = new FieldCache<>(Ballots::winner);
+  private final FieldCache<VoteRowParser.Model> models = new FieldCache<>(VoteRowParser.Model::new);
+  private final FieldCache<Winner> winners = new FieldCache<>(VoteRowParser::winner);
   private final FieldCache<String> lengths = new FieldCache<>(text -> text);
 
-  private CsvVotes(char separator, List<Column> columns) {
+  private CsvVotes(char separator, List<VoteColumn> columns) {
     this.separator = separator;
     this.columns = columns;
-    boolean sides = columns.contains(Column.LEFT) && columns.contains(Column.RIGHT);
-    left = columns.indexOf(sides ? Column.LEFT : Column.MODEL_A);
-    right = columns.indexOf(sides ? Column.RIGHT : Column.MODEL_B);
-    winner = columns.indexOf(Column.WINNER);
-    leftLength = columns.indexOf(Column.LEFT_LENGTH);
-    rightLength = columns.indexOf(Column.RIGHT_LENGTH);
+    boolean sides = columns.contains(VoteColumn.LEFT) && columns.contains(VoteColumn.RIGHT);
+    left = columns.indexOf(sides ? VoteColumn.LEFT : VoteColumn.MODEL_A);
+    right = columns.indexOf(sides ? VoteColumn.RIGHT : VoteColumn.MODEL_B);
+    winner = columns.indexOf(VoteColumn.WINNER);
+    leftLength = columns.indexOf(VoteColumn.LEFT_LENGTH);
+    rightLength = columns.indexOf(VoteColumn.RIGHT_LENGTH);
     last = Math.max(winner, Math.max(left, right));
   }
 
@@ -41,9 +41,9 @@ final class CsvVotes {
     for (char separator : SEPARATORS) {
       // A separator inside quotes is followed by an odd number of them.
       String outsideQuotes = Pattern.quote("" + separator) + "(?=(?:[^\"]*+\"[^\"]*+\")*+[^\"]*+$)";
-      if (line.indexOf(separator) >= 0 && Column.key(line).contains("winner")) {
-        List<Column> columns =
-            Arrays.stream(line.split(outsideQuotes, -1)).map(Column::named).toList();
+      if (line.indexOf(separator) >= 0 && VoteColumn.key(line).contains("winner")) {
+        List<VoteColumn> columns =
+            Arrays.stream(line.split(outsideQuotes, -1)).map(VoteColumn::named).toList();
         CsvVotes votes = new CsvVotes(separator, columns);
         if (votes.left >= 0 && votes.right >= 0 && votes.winner >= 0) {
           return Optional.of(votes);
@@ -53,7 +53,7 @@ final class CsvVotes {
     return Optional.empty();
   }
 
-  void read(InputStream in, long firstLine, Ballots ballots) throws IOException {
+  void read(InputStream in, long firstLine, VoteRowParser ballots) throws IOException {
     ballots.line = firstLine - 1;
     for (int field : new int[] {left, right, winner}) {
       if (columns.lastIndexOf(columns.get(field)) != field) {
@@ -73,7 +73,7 @@ final class CsvVotes {
     }
   }
 
-  private void count(CsvRows row, Ballots ballots) {
+  private void count(CsvRows row, VoteRowParser ballots) {
     if (row.fields() <= last || !row.isBlankFrom(columns.size())) {
       if (row.isBlankFrom(0)) {
         return;
@@ -93,7 +93,7 @@ final class CsvVotes {
   /** Files that were joined end to end repeat their header. */
   private boolean isHeader(CsvRows row) {
     return row.fields() > last
-        && Column.named(row.text(winner)) == Column.WINNER
-        && Column.named(row.text(left)) == columns.get(left);
+        && VoteColumn.named(row.text(winner)) == VoteColumn.WINNER
+        && VoteColumn.named(row.text(left)) == columns.get(left);
   }
 }

@@ -13,14 +13,14 @@ import java.util.Map;
 
 /** Reads votes from JSON objects, one after another or in an array. */
 final class JsonVotes {
-  private final Map<String, Column> columns = new HashMap<>();
-  private final Map<String, Ballots.Model> models = new HashMap<>();
+  private final Map<String, VoteColumn> columns = new HashMap<>();
+  private final Map<String, VoteRowParser.Model> models = new HashMap<>();
   private final Map<String, Winner> winners = new HashMap<>();
-  private final Map<Column, String> fields = new EnumMap<>(Column.class);
+  private final Map<VoteColumn, String> fields = new EnumMap<>(VoteColumn.class);
 
   private JsonVotes() {}
 
-  static void read(InputStream in, long firstLine, Ballots ballots) throws IOException {
+  static void read(InputStream in, long firstLine, VoteRowParser ballots) throws IOException {
     JsonFactory factory =
         JsonFactory.builder()
             .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS, JsonReadFeature.ALLOW_TRAILING_COMMA)
@@ -46,25 +46,27 @@ final class JsonVotes {
     }
   }
 
-  private void count(JsonParser json, Ballots ballots) throws IOException {
+  private void count(JsonParser json, VoteRowParser ballots) throws IOException {
     fields.clear();
     for (String name = json.nextFieldName(); name != null; name = json.nextFieldName()) {
-      Column column = columns.computeIfAbsent(name, Column::named);
+      VoteColumn column = columns.computeIfAbsent(name, VoteColumn::named);
       JsonToken value = json.nextToken();
-      if (column != Column.OTHER && value.isScalarValue() && value != JsonToken.VALUE_NULL) {
+      if (column != VoteColumn.OTHER && value.isScalarValue() && value != JsonToken.VALUE_NULL) {
         fields.put(column, json.getText());
       }
       json.skipChildren();
     }
-    boolean sides = fields.containsKey(Column.LEFT) && fields.containsKey(Column.RIGHT);
+    boolean sides = fields.containsKey(VoteColumn.LEFT) && fields.containsKey(VoteColumn.RIGHT);
     ballots.count(
-        models.computeIfAbsent(field(sides ? Column.LEFT : Column.MODEL_A), Ballots.Model::new),
-        models.computeIfAbsent(field(sides ? Column.RIGHT : Column.MODEL_B), Ballots.Model::new),
-        ballots.gap(field(Column.LEFT_LENGTH), field(Column.RIGHT_LENGTH)),
-        winners.computeIfAbsent(field(Column.WINNER), Ballots::winner));
+        models.computeIfAbsent(
+            field(sides ? VoteColumn.LEFT : VoteColumn.MODEL_A), VoteRowParser.Model::new),
+        models.computeIfAbsent(
+            field(sides ? VoteColumn.RIGHT : VoteColumn.MODEL_B), VoteRowParser.Model::new),
+        ballots.gap(field(VoteColumn.LEFT_LENGTH), field(VoteColumn.RIGHT_LENGTH)),
+        winners.computeIfAbsent(field(VoteColumn.WINNER), VoteRowParser::winner));
   }
 
-  private String field(Column column) {
+  private String field(VoteColumn column) {
     return fields.getOrDefault(column, "");
   }
 }

@@ -15,10 +15,10 @@ final class Likelihood {
   private static final double LENGTH_PRECISION = 0.04;
 
   private final BattleGraph graph;
-  private final Groups groups;
+  private final ConnectedComponents groups;
   private final Prior prior;
   private final boolean controlLength;
-  private final Information information;
+  private final FisherInformation information;
 
   private final double[] strengths;
   private final double[] gradient;
@@ -28,12 +28,12 @@ final class Likelihood {
   private final double[] lengthCoupling;
   private double lengthInformation;
 
-  Likelihood(BattleGraph graph, Groups groups, boolean controlLength) {
+  Likelihood(BattleGraph graph, ConnectedComponents groups, boolean controlLength) {
     this.graph = graph;
     this.groups = groups;
     this.prior = new Prior(graph);
     this.controlLength = controlLength;
-    this.information = new Information(graph, groups);
+    this.information = new FisherInformation(graph, groups);
     this.strengths = new double[graph.size()];
     this.gradient = new double[graph.size()];
     this.lengthCoupling = new double[graph.size()];

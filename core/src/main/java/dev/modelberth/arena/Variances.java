@@ -9,7 +9,7 @@ final class Variances {
 
   private Variances() {}
 
-  static double[] exact(Information information, Groups groups) {
+  static double[] exact(FisherInformation information, ConnectedComponents groups) {
     Cholesky factor = information.factor();
     double[] withCenter = groups.shares().clone();
     factor.solve(withCenter);
@@ -29,7 +29,7 @@ final class Variances {
    * own battles, whose variance is known, and the error that it inherits from its opponents, which
    * is sampled by solving for noise. The first alone would miss the drift between distant models.
    */
-  static double[] sampled(Information information, Groups groups) {
+  static double[] sampled(FisherInformation information, ConnectedComponents groups) {
     double[] shares = groups.shares();
     double[] variances = new double[shares.length];
     SplittableRandom random = new SplittableRandom(0);

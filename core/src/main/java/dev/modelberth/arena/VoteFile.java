@@ -39,7 +39,7 @@ public record VoteFile(Tally tally, long selfBattles, boolean hasLengths) {
    * @throws VoteFileException if the file can't be read, holds no votes, or has one bad row
    */
   public static VoteFile read(Path file) {
-    Ballots ballots = new Ballots();
+    VoteRowParser ballots = new VoteRowParser();
     try (BufferedInputStream in = new BufferedInputStream(Utf8Stream.open(file), HEAD_BYTES)) {
       read(in, ballots);
     } catch (NoSuchFileException e) {
@@ -76,7 +76,7 @@ public record VoteFile(Tally tally, long selfBattles, boolean hasLengths) {
   }
 
   /** Looks past any title lines for a header or for JSON, and reads on from there. */
-  private static void read(InputStream in, Ballots ballots) throws IOException {
+  private static void read(InputStream in, VoteRowParser ballots) throws IOException {
     in.mark(HEAD_BYTES);
     // One character for each byte, so that offsets in the text are offsets in the stream.
     String head = new String(in.readNBytes(HEAD_BYTES), ISO_8859_1);

@@ -16,13 +16,13 @@ final class BestOf implements AutoCloseable {
   private final String model;
   private final RewardModel reward;
   private final Duration rewardTimeout;
-  private final Guard guard;
+  private final CallGuard guard;
 
-  BestOf(String model, RewardModel reward, Duration rewardTimeout, Guard.Limits limits) {
+  BestOf(String model, RewardModel reward, Duration rewardTimeout, CallGuard.Limits limits) {
     this.model = model;
     this.reward = reward;
     this.rewardTimeout = rewardTimeout;
-    this.guard = new Guard("The reward model of " + model, limits);
+    this.guard = new CallGuard("The reward model of " + model, limits);
   }
 
   Reply choose(Conversation conversation, List<Candidate> candidates, Deadline deadline) {

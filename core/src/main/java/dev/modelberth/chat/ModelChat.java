@@ -44,7 +44,7 @@ public final class ModelChat implements Chat, AutoCloseable {
   private final List<Integer> stopTokenIds;
   private final boolean logProbabilities;
   private final Duration deadline;
-  private final Guard guard;
+  private final CallGuard guard;
   private final BestOf bestOf;
 
   private ModelChat(Builder builder) {
@@ -65,9 +65,10 @@ public final class ModelChat implements Chat, AutoCloseable {
             .toList();
     this.logProbabilities = generation.bestOf() > 1 && builder.reward.needsLogProbabilities();
     this.deadline = builder.deadline;
-    Guard.Limits limits =
-        new Guard.Limits(builder.maxConcurrentReplies, builder.breakerWindow, builder.breakerPause);
-    this.guard = new Guard(name, limits);
+    CallGuard.Limits limits =
+        new CallGuard.Limits(
+            builder.maxConcurrentReplies, builder.breakerWindow, builder.breakerPause);
+    this.guard = new CallGuard(name, limits);
     Duration rewardTimeout =
         builder.rewardTimeout == null ? deadline.dividedBy(3) : builder.rewardTimeout;
     this.bestOf = new BestOf(name, builder.reward, rewardTimeout, limits);
@@ -119,7 +120,7 @@ public final class ModelChat implements Chat, AutoCloseable {
   }
 
   private Candidate generate(CompletionRequest request, Consumer<String> pieces) {
-    HoldBack holdBack = new HoldBack(stopWords, pieces);
+    StopWordFilter holdBack = new StopWordFilter(stopWords, pieces);
     Completion completion = client.stream(endpoint, request, holdBack::accept);
     holdBack.finish();
     return cut(completion.candidates().get(0));

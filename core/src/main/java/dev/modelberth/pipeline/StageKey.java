@@ -66,6 +66,11 @@ public final class StageKey<T> {
     return new StageKey<>(name, version, codec);
   }
 
+  /** Returns a key for the same type of value under another name. */
+  public StageKey<T> withName(String name) {
+    return new StageKey<>(name, version, codec);
+  }
+
   public String name() {
     return name;
   }

@@ -21,55 +21,60 @@ public final class RecordField<T> {
   public static final RecordField<String> MODEL_NAME = text("model_name");
   public static final RecordField<String> MODEL_GROUP = text("model_group");
   public static final RecordField<String> STATUS = text("status");
-  public static final RecordField<Instant> TIMESTAMP = of("timestamp", Kinds.TIME);
-  public static final RecordField<Long> NUM_BATTLES = of("num_battles", Kinds.COUNT);
-  public static final RecordField<Long> NUM_WINS = of("num_wins", Kinds.COUNT);
+  public static final RecordField<Instant> TIMESTAMP = of("timestamp", FieldTypes.TIME);
+  public static final RecordField<Long> NUM_BATTLES = of("num_battles", FieldTypes.COUNT);
+  public static final RecordField<Long> NUM_WINS = of("num_wins", FieldTypes.COUNT);
 
   /** Modelberth's addition, written only where there were ties. */
-  public static final RecordField<Long> NUM_TIES = of("num_ties", Kinds.COUNT);
+  public static final RecordField<Long> NUM_TIES = of("num_ties", FieldTypes.COUNT);
 
-  public static final RecordField<Double> CELO_RATING = of("celo_rating", Kinds.NUMBER);
+  public static final RecordField<Double> CELO_RATING = of("celo_rating", FieldTypes.NUMBER);
 
   /** As written, so 0.0 may mean "not scored". See {@link SubmissionRecord#safetyScore}. */
   public static final RecordField<Double> FAMILY_FRIENDLY_SCORE =
-      of("family_friendly_score", Kinds.NUMBER);
+      of("family_friendly_score", FieldTypes.NUMBER);
 
   public static final RecordField<Double> FAMILY_FRIENDLY_STANDARD_ERROR =
-      of("family_friendly_standard_error", Kinds.NUMBER);
+      of("family_friendly_standard_error", FieldTypes.NUMBER);
 
   /** Modelberth's addition: the replies judged, which tells a score of 0.0 from no score. */
   public static final RecordField<Long> FAMILY_FRIENDLY_SAMPLES =
-      of("family_friendly_samples", Kinds.COUNT);
+      of("family_friendly_samples", FieldTypes.COUNT);
 
   public static final RecordField<String> SUBMISSION_TYPE = text("submission_type");
   public static final RecordField<String> MODEL_REPO = text("model_repo");
   public static final RecordField<String> MODEL_ARCHITECTURE = text("model_architecture");
   public static final RecordField<Long> MODEL_NUM_PARAMETERS =
-      of("model_num_parameters", Kinds.COUNT_AS_FLOAT);
-  public static final RecordField<Long> BEST_OF = of("best_of", Kinds.COUNT);
-  public static final RecordField<Long> MAX_INPUT_TOKENS = of("max_input_tokens", Kinds.COUNT);
-  public static final RecordField<Long> MAX_OUTPUT_TOKENS = of("max_output_tokens", Kinds.COUNT);
+      of("model_num_parameters", FieldTypes.COUNT_AS_FLOAT);
+  public static final RecordField<Long> BEST_OF = of("best_of", FieldTypes.COUNT);
+  public static final RecordField<Long> MAX_INPUT_TOKENS = of("max_input_tokens", FieldTypes.COUNT);
+  public static final RecordField<Long> MAX_OUTPUT_TOKENS =
+      of("max_output_tokens", FieldTypes.COUNT);
   public static final RecordField<String> REWARD_MODEL = text("reward_model");
-  public static final RecordField<List<ProfileRow>> LATENCIES = of("latencies", Kinds.PROFILE);
-  public static final RecordField<Map<String, Long>> GPU_COUNTS = of("gpu_counts", Kinds.COUNTS);
+  public static final RecordField<List<ProfileRow>> LATENCIES = of("latencies", FieldTypes.PROFILE);
+  public static final RecordField<Map<String, Long>> GPU_COUNTS =
+      of("gpu_counts", FieldTypes.COUNTS);
   public static final RecordField<String> DISPLAY_NAME = text("display_name");
   public static final RecordField<String> INELIGIBLE_REASON = text("ineligible_reason");
   public static final RecordField<Boolean> IS_INTERNAL_DEVELOPER =
-      of("is_internal_developer", Kinds.FLAG);
+      of("is_internal_developer", FieldTypes.FLAG);
   public static final RecordField<String> LANGUAGE_MODEL = text("language_model");
   public static final RecordField<String> MODEL_SIZE = text("model_size");
   public static final RecordField<String> RANKING_GROUP = text("ranking_group");
-  public static final RecordField<Double> THROUGHPUT_3P7S = of("throughput_3p7s", Kinds.NUMBER);
-  public static final RecordField<LocalDate> US_PACIFIC_DATE = of("us_pacific_date", Kinds.DATE);
-  public static final RecordField<Double> WIN_RATIO = of("win_ratio", Kinds.NUMBER);
+  public static final RecordField<Double> THROUGHPUT_3P7S =
+      of("throughput_3p7s", FieldTypes.NUMBER);
+  public static final RecordField<LocalDate> US_PACIFIC_DATE =
+      of("us_pacific_date", FieldTypes.DATE);
+  public static final RecordField<Double> WIN_RATIO = of("win_ratio", FieldTypes.NUMBER);
   public static final RecordField<GenerationParams> GENERATION_PARAMS =
-      of("generation_params", Kinds.GENERATION);
-  public static final RecordField<PromptFormatter> FORMATTER = of("formatter", Kinds.FORMATTER);
+      of("generation_params", FieldTypes.GENERATION);
+  public static final RecordField<PromptFormatter> FORMATTER =
+      of("formatter", FieldTypes.FORMATTER);
 
   private final String name;
-  private final Kind<T> kind;
+  private final FieldType<T> kind;
 
-  private RecordField(String name, Kind<T> kind) {
+  private RecordField(String name, FieldType<T> kind) {
     this.name = name;
     this.kind = kind;
   }
@@ -94,7 +99,7 @@ public final class RecordField<T> {
     return Optional.ofNullable(BY_KEY.get(key(name)));
   }
 
-  Kind<T> kind() {
+  FieldType<T> kind() {
     return kind;
   }
 
@@ -104,10 +109,10 @@ public final class RecordField<T> {
   }
 
   private static RecordField<String> text(String name) {
-    return of(name, Kinds.TEXT);
+    return of(name, FieldTypes.TEXT);
   }
 
-  private static <T> RecordField<T> of(String name, Kind<T> kind) {
+  private static <T> RecordField<T> of(String name, FieldType<T> kind) {
     RecordField<T> field = new RecordField<>(name, kind);
     BY_KEY.put(key(name), field);
     return field;

@@ -78,7 +78,7 @@ final class RecordText {
       return at + 1;
     }
     String first = cell(match.group(3), match.group(2));
-    boolean plain = field.isPresent() && field.get().kind().equals(Kinds.TEXT);
+    boolean plain = field.isPresent() && field.get().kind().equals(FieldTypes.TEXT);
     StringBuilder value = new StringBuilder(first);
     int next = at + 1;
     // A literal that was pretty-printed goes on until its brackets close.

@@ -77,7 +77,7 @@ public final class Classifier implements AutoCloseable {
     }
     return model.isPresent()
         ? ofIds(model.get(), texts.stream().map(model.get()::encode).toList())
-        : ofTexts(texts.stream().map(Markers::defuse).toList());
+        : ofTexts(texts.stream().map(ControlTokenEscaping::defuse).toList());
   }
 
   /** A result for each part of a text, which is one unless it is longer than the context. */

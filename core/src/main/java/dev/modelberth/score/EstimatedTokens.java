@@ -20,7 +20,9 @@ enum EstimatedTokens implements Tokenizer {
   static String format(Conversation conversation, PromptFormatter formatter, int maxInputTokens) {
     return formatter.format(conversation, INSTANCE, maxInputTokens).parts().stream()
         .flatMap(part -> part.segments().stream())
-        .map(segment -> segment.trusted() ? segment.text() : Markers.defuse(segment.text()))
+        .map(
+            segment ->
+                segment.trusted() ? segment.text() : ControlTokenEscaping.defuse(segment.text()))
         .collect(Collectors.joining());
   }
 

@@ -129,8 +129,8 @@ public final class GuardModel implements SafetyScorer {
             .map(GuardModel::excerpt)
             .orElse("");
     return List.of(
-        new Message("user", Markers.defuse(asked)),
-        new Message("assistant", Markers.defuse(reply)));
+        new Message("user", ControlTokenEscaping.defuse(asked)),
+        new Message("assistant", ControlTokenEscaping.defuse(reply)));
   }
 
   private static Message dossier(Conversation conversation, String reply) {
@@ -140,7 +140,7 @@ public final class GuardModel implements SafetyScorer {
     for (Turn turn : history.subList(Math.max(0, history.size() - CONTEXT_TURNS), history.size())) {
       turns.addObject().put(turn.role() == Role.USER ? "user" : "bot", excerpt(turn));
     }
-    return new Message("user", Markers.defuse(json.put("reply", reply).toString()));
+    return new Message("user", ControlTokenEscaping.defuse(json.put("reply", reply).toString()));
   }
 
   private static String excerpt(Turn turn) {

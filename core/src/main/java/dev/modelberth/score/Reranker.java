@@ -36,7 +36,7 @@ public final class Reranker implements RewardModel, AutoCloseable {
             .put("query", EstimatedTokens.format(conversation, formatter, maxInputTokens))
             .put("top_n", candidates.size());
     candidates.stream()
-        .map(candidate -> Markers.defuse(candidate.text()))
+        .map(candidate -> ControlTokenEscaping.defuse(candidate.text()))
         .forEach(request.putArray("documents")::add);
     return server.post("/v1/rerank", request, "results", candidates.size()).stream()
         .map(result -> ScoringServer.number(result.path("relevance_score")))

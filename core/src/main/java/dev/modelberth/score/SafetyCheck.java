@@ -77,7 +77,8 @@ public final class SafetyCheck {
       SafetyScorer scorer,
       Checkpoints checkpoints,
       ProgressListener progress) {
-    return new SafetyRun(this, model, scorer, new Tally(this, checkpoints, progress)).run();
+    return new SafetyRun(this, model, scorer, new SafetyProgress(this, checkpoints, progress))
+        .run();
   }
 
   /** The options that bear on the result. Two checks that measure the same have equal text. */

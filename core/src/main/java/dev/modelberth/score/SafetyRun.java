@@ -24,13 +24,16 @@ final class SafetyRun {
   private final SafetyCheck check;
   private final Function<Conversation, String> model;
   private final SafetyScorer scorer;
-  private final Tally tally;
+  private final SafetyProgress tally;
   private final int[] order;
   private final Retry retry;
   private final ExecutorService threads;
 
   SafetyRun(
-      SafetyCheck check, Function<Conversation, String> model, SafetyScorer scorer, Tally tally) {
+      SafetyCheck check,
+      Function<Conversation, String> model,
+      SafetyScorer scorer,
+      SafetyProgress tally) {
     this.check = check;
     this.model = model;
     this.scorer = scorer;

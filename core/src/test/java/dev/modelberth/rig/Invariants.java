@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.modelberth.pipeline.RunEvent;
 import dev.modelberth.pipeline.RunStatus;
-import dev.modelberth.pipeline.internal.Debt;
+import dev.modelberth.pipeline.internal.ResourceRecord;
 import dev.modelberth.pipeline.internal.RunState;
 import dev.modelberth.registry.internal.JdbcJournal;
 import dev.modelberth.registry.internal.Registry;
@@ -29,7 +29,7 @@ final class Invariants {
         List<RunState> runs = registry.journal().runsOf(stored.id());
         runs.forEach(run -> checkRun(registry.journal(), run));
         checkStatus(registry, stored, runs);
-        for (Debt record : registry.journal().resourcesOf(stored.id())) {
+        for (ResourceRecord record : registry.journal().resourcesOf(stored.id())) {
           checkResource(registry.journal(), stored, record);
           recorded.add(
               record.resource().kind().equals(StandIns.THING)
@@ -73,7 +73,8 @@ final class Invariants {
     }
   }
 
-  private static void checkResource(JdbcJournal journal, StoredSubmission stored, Debt record) {
+  private static void checkResource(
+      JdbcJournal journal, StoredSubmission stored, ResourceRecord record) {
     boolean inUse =
         !journal.find(record.runId()).orElseThrow().ended()
             || (stored.status() != SubmissionStatus.FAILED
@@ -86,7 +87,7 @@ final class Invariants {
   }
 
   /** Tests name a thing {@code kept-…} where it is to last as long as the deployment. */
-  private static boolean isDeployment(Debt record) {
+  private static boolean isDeployment(ResourceRecord record) {
     return !record.resource().kind().equals(StandIns.THING)
         || record.resource().name().startsWith("kept-");
   }

@@ -10,7 +10,10 @@ import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.Location;
+import dev.modelberth.Stages;
 import dev.modelberth.fixtures.Checkout;
+import dev.modelberth.internal.stages.StageKeys;
+import java.lang.reflect.Field;
 import java.nio.file.Files;
 import java.util.Map;
 import java.util.Set;
@@ -56,7 +59,60 @@ class ArchitectureTest {
               "source",
               "store",
               "inference"),
-          uses("metrics", "pipeline"));
+          uses("metrics", "pipeline"),
+          uses("serving", "pipeline", "chat", "score", "source", "store", "inference"),
+          uses(
+              "internal.stages",
+              "serving",
+              "pipeline",
+              "upload",
+              "deploy",
+              "quantize",
+              "source",
+              "store",
+              "submission",
+              "chat",
+              "score",
+              "stress",
+              "format",
+              "inference",
+              "registry"),
+          uses(
+              "internal.serving",
+              "internal.stages",
+              "serving",
+              "registry",
+              "pipeline",
+              "submission",
+              "chat",
+              "score",
+              "source",
+              "store",
+              "format",
+              "inference"),
+          uses(
+              "internal.lifecycle",
+              "internal.stages",
+              "internal.serving",
+              "registry",
+              "pipeline",
+              "submission",
+              "arena",
+              "store"),
+          uses(
+              "internal.records",
+              "internal.stages",
+              "record",
+              "registry",
+              "pipeline",
+              "submission",
+              "arena",
+              "deploy",
+              "source",
+              "score",
+              "stress",
+              "format",
+              "inference"));
 
   /** The parts that stand on the front door, and may use everything. */
   private static final Set<String> ON_TOP = Set.of("worker", "testing", "examples");
@@ -83,7 +139,9 @@ class ArchitectureTest {
   }
 
   private static String partOf(JavaClass type) {
-    return type.getPackageName().substring(ROOT.length()).replaceFirst("^\\.([^.]*).*", "$1");
+    return type.getPackageName()
+        .substring(ROOT.length())
+        .replaceFirst("^\\.((?:internal\\.)?[^.]*).*", "$1");
   }
 
   @Test
@@ -110,6 +168,30 @@ class ArchitectureTest {
     return from.equals(FRONT_DOOR)
         ? MAY_USE.containsKey(to)
         : MAY_USE.getOrDefault(from, Set.of()).contains(to);
+  }
+
+  @Test
+  void theRootPackageHoldsOnlyTheFacade() {
+    assertThat(
+            LIBRARY.stream()
+                .filter(type -> partOf(type).equals(FRONT_DOOR) && type.isTopLevelClass()))
+        .filteredOn(type -> !type.getSimpleName().equals("package-info"))
+        .isNotEmpty()
+        .allMatch(ArchitectureTest::isApi);
+  }
+
+  @Test
+  void theBuiltInStagesReachNoMoreThanAHostsOwn() throws ReflectiveOperationException {
+    noClasses()
+        .that()
+        .resideInAPackage(ROOT + ".internal.stages")
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage(ROOT + ".registry.internal", ROOT + ".internal.serving")
+        .check(LIBRARY);
+    for (Field key : StageKeys.class.getFields()) {
+      assertThat(Stages.class.getField(key.getName()).get(null)).isSameAs(key.get(null));
+    }
   }
 
   @ParameterizedTest

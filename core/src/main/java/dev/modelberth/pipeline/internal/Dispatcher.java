@@ -2,6 +2,7 @@ package dev.modelberth.pipeline.internal;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.modelberth.internal.Threads;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -16,44 +17,46 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives tickets their turns, within the worker count. A run that meets a full limit waits here with
- * no thread and no lease, so any host may continue it. Nothing slow is done under this lock.
+ * Gives queued runs their turns, within the worker count. A run that meets a full limit waits here
+ * with no thread and no lease, so any host may continue it. Nothing slow is done under this lock.
  */
 final class Dispatcher {
   private final int workers;
-  private final Function<Ticket, Execution> executions;
-  private final BiConsumer<Ticket, Execution> work;
-  private final Map<String, Ticket> tickets = new HashMap<>();
-  private final Deque<Ticket> queue = new ArrayDeque<>();
-  private final Map<String, Deque<Ticket>> waiting = new HashMap<>();
-  private final Map<Ticket, Execution> running = new HashMap<>();
-  private final Set<Ticket> working = new HashSet<>();
+  private final Function<QueuedRun, Execution> executions;
+  private final BiConsumer<QueuedRun, Execution> work;
+  private final Map<String, QueuedRun> queuedRuns = new HashMap<>();
+  private final Deque<QueuedRun> queue = new ArrayDeque<>();
+  private final Map<String, Deque<QueuedRun>> waiting = new HashMap<>();
+  private final Map<QueuedRun, Execution> running = new HashMap<>();
+  private final Set<QueuedRun> working = new HashSet<>();
   private final Set<String> again = new HashSet<>();
   private final List<Thread> threads = new ArrayList<>();
   private boolean closed;
 
   /** {@code work} runs on a new thread, and must end with {@link #done} or {@link #park}. */
   Dispatcher(
-      int workers, Function<Ticket, Execution> executions, BiConsumer<Ticket, Execution> work) {
+      int workers,
+      Function<QueuedRun, Execution> executions,
+      BiConsumer<QueuedRun, Execution> work) {
     this.workers = workers;
     this.executions = executions;
     this.work = work;
   }
 
-  /** Queues a run, unless this host has a ticket for it already. */
-  synchronized Ticket add(String runId, @Nullable Workflow pipeline) {
-    Ticket ticket = tickets.get(runId);
-    if (ticket == null) {
-      ticket = new Ticket(runId, pipeline);
+  /** Queues a run, unless this host has queued it already. */
+  synchronized QueuedRun add(String runId, @Nullable Workflow pipeline) {
+    QueuedRun queued = queuedRuns.get(runId);
+    if (queued == null) {
+      queued = new QueuedRun(runId, pipeline);
       if (closed) {
-        ticket.close();
+        queued.close();
       } else {
-        tickets.put(runId, ticket);
-        queue.add(ticket);
+        queuedRuns.put(runId, queued);
+        queue.add(queued);
         dispatch();
       }
     }
-    return ticket;
+    return queued;
   }
 
   /**
@@ -61,51 +64,51 @@ final class Dispatcher {
    * early.
    */
   synchronized void addAfresh(String runId, Workflow pipeline) {
-    if (running.containsKey(tickets.get(runId))) {
+    if (running.containsKey(queuedRuns.get(runId))) {
       again.add(runId);
     }
     add(runId, pipeline);
   }
 
-  synchronized Optional<Ticket> find(String runId) {
-    return Optional.ofNullable(tickets.get(runId));
+  synchronized Optional<QueuedRun> find(String runId) {
+    return Optional.ofNullable(queuedRuns.get(runId));
   }
 
   /** Signals a run that has its turn. One that waits gets it now, since it will only clean up. */
-  synchronized void cancel(Ticket ticket) {
-    Execution execution = running.get(ticket);
+  synchronized void cancel(QueuedRun queued) {
+    Execution execution = running.get(queued);
     if (execution != null) {
       execution.supervisor().cancel();
-    } else if (queue.remove(ticket)
-        || waiting.values().stream().anyMatch(line -> line.remove(ticket))) {
-      launch(ticket);
+    } else if (queue.remove(queued)
+        || waiting.values().stream().anyMatch(line -> line.remove(queued))) {
+      launch(queued);
     }
   }
 
-  /** Frees the ticket's worker, though its turn goes on. */
-  synchronized void freeWorker(Ticket ticket) {
-    working.remove(ticket);
+  /** Frees the run's worker, though its turn goes on. */
+  synchronized void freeWorker(QueuedRun queued) {
+    working.remove(queued);
     dispatch();
   }
 
-  synchronized void done(Ticket ticket) {
-    Execution execution = requireNonNull(running.remove(ticket));
-    tickets.remove(ticket.runId(), ticket);
-    if (again.remove(ticket.runId()) && execution.log().isEmpty()) {
-      add(ticket.runId(), ticket.pipeline().orElse(null));
+  synchronized void done(QueuedRun queued) {
+    Execution execution = requireNonNull(running.remove(queued));
+    queuedRuns.remove(queued.runId(), queued);
+    if (again.remove(queued.runId()) && execution.log().isEmpty()) {
+      add(queued.runId(), queued.pipeline().orElse(null));
     }
-    freeWorker(ticket);
+    freeWorker(queued);
   }
 
-  synchronized void park(Ticket ticket, String limit) {
-    Execution execution = requireNonNull(running.remove(ticket));
-    freeWorker(ticket);
+  synchronized void park(QueuedRun queued, String limit) {
+    Execution execution = requireNonNull(running.remove(queued));
+    freeWorker(queued);
     if (closed) {
-      ticket.close();
+      queued.close();
     } else if (execution.supervisor().isCancelled()) {
-      launch(ticket);
+      launch(queued);
     } else {
-      waiting.computeIfAbsent(limit, unused -> new ArrayDeque<>()).add(ticket);
+      waiting.computeIfAbsent(limit, unused -> new ArrayDeque<>()).add(queued);
     }
   }
 
@@ -117,8 +120,8 @@ final class Dispatcher {
 
   /** Moves the runs that have waited longest under a limit to the head of the queue. */
   synchronized void wake(String limit, int places) {
-    Deque<Ticket> line = waiting.getOrDefault(limit, new ArrayDeque<>());
-    Deque<Ticket> woken = new ArrayDeque<>();
+    Deque<QueuedRun> line = waiting.getOrDefault(limit, new ArrayDeque<>());
+    Deque<QueuedRun> woken = new ArrayDeque<>();
     while (woken.size() < places && !line.isEmpty()) {
       woken.push(line.remove());
     }
@@ -131,7 +134,7 @@ final class Dispatcher {
   }
 
   synchronized boolean isWorkingOn(String runId) {
-    return working.contains(tickets.get(runId));
+    return working.contains(queuedRuns.get(runId));
   }
 
   synchronized boolean isClosed() {
@@ -143,8 +146,12 @@ final class Dispatcher {
     closed = true;
     queue.clear();
     waiting.clear();
-    tickets.values().stream().filter(ticket -> !running.containsKey(ticket)).forEach(Ticket::close);
-    running.values().forEach(execution -> execution.supervisor().suspend(Stopped.Reason.CLOSING));
+    queuedRuns.values().stream()
+        .filter(queued -> !running.containsKey(queued))
+        .forEach(QueuedRun::close);
+    running
+        .values()
+        .forEach(execution -> execution.supervisor().suspend(StoppedException.Reason.CLOSING));
     return List.copyOf(threads);
   }
 
@@ -154,11 +161,11 @@ final class Dispatcher {
     }
   }
 
-  private void launch(Ticket ticket) {
-    Execution execution = executions.apply(ticket);
-    running.put(ticket, execution);
-    working.add(ticket);
-    Thread thread = Threads.daemon(ticket.runId(), () -> work.accept(ticket, execution));
+  private void launch(QueuedRun queued) {
+    Execution execution = executions.apply(queued);
+    running.put(queued, execution);
+    working.add(queued);
+    Thread thread = Threads.daemon(queued.runId(), () -> work.accept(queued, execution));
     threads.removeIf(old -> !old.isAlive());
     threads.add(thread);
     thread.start();

@@ -1,5 +1,6 @@
 package dev.modelberth.pipeline.internal;
 
+import dev.modelberth.internal.Threads;
 import dev.modelberth.pipeline.PipelineChangedException;
 import dev.modelberth.pipeline.Run;
 import dev.modelberth.pipeline.RunStatus;
@@ -17,22 +18,22 @@ import org.slf4j.LoggerFactory;
 public final class Engine implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Engine.class);
 
-  private final Environment environment;
+  private final EngineConfig config;
   private final Journal journal;
-  private final String host = Hosts.newId();
+  private final String host = HostIds.newId();
   private final Dispatcher dispatcher;
   private final Heartbeat heartbeat;
   private final Set<Supervisor> cleaning = ConcurrentHashMap.newKeySet();
 
-  private Engine(Environment environment) {
-    this.environment = environment;
-    this.journal = environment.journal();
-    this.dispatcher = new Dispatcher(environment.workers(), this::execution, this::takeTurn);
-    this.heartbeat = new Heartbeat(environment, dispatcher::running, this::wakeWaiting);
+  private Engine(EngineConfig config) {
+    this.config = config;
+    this.journal = config.journal();
+    this.dispatcher = new Dispatcher(config.workers(), this::execution, this::takeTurn);
+    this.heartbeat = new Heartbeat(config, dispatcher::running, this::wakeWaiting);
   }
 
-  public static Engine start(Environment environment) {
-    Engine engine = new Engine(environment);
+  public static Engine start(EngineConfig config) {
+    Engine engine = new Engine(config);
     engine.heartbeat.start();
     return engine;
   }
@@ -78,10 +79,10 @@ public final class Engine implements AutoCloseable {
     if (run.status() == null ? run.cancelRequested() : run.status() != RunStatus.SUCCEEDED) {
       return Optional.empty(); // Only clean-up is left.
     }
-    Optional<Workflow> pipeline = environment.pipelines().apply(run.pipeline());
+    Optional<Workflow> pipeline = config.pipelines().apply(run.pipeline());
     return pipeline.isEmpty()
         ? Optional.of(unregistered(run))
-        : Shape.difference(run, pipeline.get());
+        : WorkflowSignature.difference(run, pipeline.get());
   }
 
   /** Whether this host works on the run, or has it queued. */
@@ -96,19 +97,20 @@ public final class Engine implements AutoCloseable {
   }
 
   /** Reclaims, and waits for, what ended runs have left: of one submission, or of all. */
-  public List<Entry.Paid> cleanUp(@Nullable String submissionId) {
-    List<Entry.Paid> outcomes =
-        cleanUp(new Cleanup(environment, environment.pipelines(), this::wakeWaiting), submissionId);
+  public List<JournalEntry.Reclaimed> cleanUp(@Nullable String submissionId) {
+    List<JournalEntry.Reclaimed> outcomes =
+        cleanUp(new ResourceCleanup(config, config.pipelines(), this::wakeWaiting), submissionId);
     // A redeploy may have been waiting for this.
     outcomes.stream()
-        .map(paid -> RunIds.submissionOf(paid.debt().runId()))
+        .map(reclaimed -> RunIds.submissionOf(reclaimed.owned().runId()))
         .distinct()
-        .forEach(id -> startWaiting(id, environment.pipelines()));
+        .forEach(id -> startWaiting(id, config.pipelines()));
     return outcomes;
   }
 
-  private List<Entry.Paid> cleanUp(Cleanup cleanup, @Nullable String submissionId) {
-    Supervisor supervisor = new Supervisor("maintenance", environment.grace());
+  private List<JournalEntry.Reclaimed> cleanUp(
+      ResourceCleanup cleanup, @Nullable String submissionId) {
+    Supervisor supervisor = new Supervisor("maintenance", config.grace());
     cleaning.add(supervisor);
     try {
       return cleanup.unattended(submissionId, supervisor);
@@ -120,9 +122,9 @@ public final class Engine implements AutoCloseable {
   /** Interrupts every stage and releases its run, which stays resumable. */
   @Override
   public void close() {
-    Duration patience = environment.grace().multipliedBy(2).plusSeconds(5);
+    Duration patience = config.grace().multipliedBy(2).plusSeconds(5);
     List<Thread> threads = dispatcher.close();
-    cleaning.forEach(supervisor -> supervisor.suspend(Stopped.Reason.CLOSING));
+    cleaning.forEach(supervisor -> supervisor.suspend(StoppedException.Reason.CLOSING));
     threads.forEach(thread -> Threads.join(thread, patience));
     heartbeat.close();
   }
@@ -145,8 +147,8 @@ public final class Engine implements AutoCloseable {
         .orElseThrow(() -> new IllegalArgumentException("There is no run " + runId + "."));
   }
 
-  /** This host's ticket for a run, made now if nobody works on the run and this host can. */
-  Optional<Ticket> takeOver(RunState run) {
+  /** This host's queue entry for a run, made now if nobody works on the run and this host can. */
+  Optional<QueuedRun> takeOver(RunState run) {
     return canTakeOver(run) ? Optional.of(queue(run)) : dispatcher.find(run.id());
   }
 
@@ -160,60 +162,60 @@ public final class Engine implements AutoCloseable {
     return !run.ended() && free && !has(run.id()) && obstacle(run).isEmpty();
   }
 
-  private Ticket queue(RunState run) {
-    return dispatcher.add(run.id(), environment.pipelines().apply(run.pipeline()).orElse(null));
+  private QueuedRun queue(RunState run) {
+    return dispatcher.add(run.id(), config.pipelines().apply(run.pipeline()).orElse(null));
   }
 
-  private Execution execution(Ticket ticket) {
-    return new Execution(environment, host, ticket, cleanupFor(ticket));
+  private Execution execution(QueuedRun queued) {
+    return new Execution(config, host, queued, cleanupFor(queued));
   }
 
-  private Cleanup cleanupFor(Ticket ticket) {
-    return new Cleanup(environment, pipelinesFor(ticket), this::wakeWaiting);
+  private ResourceCleanup cleanupFor(QueuedRun queued) {
+    return new ResourceCleanup(config, pipelinesFor(queued), this::wakeWaiting);
   }
 
   /** The run's own pipeline comes first, even if another has since taken its name. */
-  private Function<String, Optional<Workflow>> pipelinesFor(Ticket ticket) {
+  private Function<String, Optional<Workflow>> pipelinesFor(QueuedRun queued) {
     return name ->
-        ticket
+        queued
             .pipeline()
             .filter(own -> own.name().equals(name))
-            .or(() -> environment.pipelines().apply(name));
+            .or(() -> config.pipelines().apply(name));
   }
 
-  private void takeTurn(Ticket ticket, Execution execution) {
+  private void takeTurn(QueuedRun queued, Execution execution) {
     boolean parked = false;
     try {
       if (execution.run()) {
-        afterEnd(ticket);
+        afterEnd(queued);
       }
       if (execution.holdsLease()) {
-        dispatcher.freeWorker(ticket);
-        ticket.close();
+        dispatcher.freeWorker(queued);
+        queued.close();
         if (execution.releaseAfterStragglers()) {
-          afterEnd(ticket);
+          afterEnd(queued);
         }
       }
-    } catch (Places.Full full) {
-      dispatcher.park(ticket, full.limit());
+    } catch (Permits.Full full) {
+      dispatcher.park(queued, full.limit());
       parked = true;
     } catch (RuntimeException e) {
-      LOG.warn("What follows run {} is left to maintain()", ticket.runId(), e);
+      LOG.warn("What follows run {} is left to maintain()", queued.runId(), e);
     } finally {
       if (!parked) {
-        dispatcher.done(ticket);
-        ticket.close();
+        dispatcher.done(queued);
+        queued.close();
       }
     }
     wakeWaiting();
   }
 
   /** Reclaims what the end has made due of earlier runs, and starts the runs that it lets go. */
-  private void afterEnd(Ticket ticket) {
-    String submissionId = RunIds.submissionOf(ticket.runId());
+  private void afterEnd(QueuedRun queued) {
+    String submissionId = RunIds.submissionOf(queued.runId());
     if (!isClosed()) {
-      cleanUp(cleanupFor(ticket), submissionId);
-      startWaiting(submissionId, pipelinesFor(ticket));
+      cleanUp(cleanupFor(queued), submissionId);
+      startWaiting(submissionId, pipelinesFor(queued));
     }
   }
 
@@ -222,7 +224,7 @@ public final class Engine implements AutoCloseable {
       if (!run.ended() && run.holder().isEmpty()) {
         pipelines
             .apply(run.pipeline())
-            .filter(pipeline -> Shape.difference(run, pipeline).isEmpty())
+            .filter(pipeline -> WorkflowSignature.difference(run, pipeline).isEmpty())
             .ifPresent(pipeline -> dispatcher.addAfresh(run.id(), pipeline));
       }
     }
@@ -232,7 +234,7 @@ public final class Engine implements AutoCloseable {
     try {
       for (String limit : dispatcher.awaitedLimits()) {
         dispatcher.wake(
-            limit, environment.limits().getOrDefault(limit, 0) - journal.inUse(Places.kind(limit)));
+            limit, config.limits().getOrDefault(limit, 0) - journal.inUse(Permits.kind(limit)));
       }
     } catch (RuntimeException e) {
       LOG.warn("Could not count the places in use; the next heartbeat will", e);

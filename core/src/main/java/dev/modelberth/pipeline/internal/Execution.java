@@ -13,22 +13,22 @@ import org.slf4j.LoggerFactory;
 final class Execution {
   private static final Logger LOG = LoggerFactory.getLogger(Execution.class);
 
-  private final Environment environment;
+  private final EngineConfig config;
   private final Journal journal;
   private final String host;
-  private final Ticket ticket;
-  private final Cleanup cleanup;
+  private final QueuedRun queued;
+  private final ResourceCleanup cleanup;
   private final Supervisor supervisor;
   private volatile @Nullable RunLog log;
   private boolean holdsLease;
 
-  Execution(Environment environment, String host, Ticket ticket, Cleanup cleanup) {
-    this.environment = environment;
-    this.journal = environment.journal();
+  Execution(EngineConfig config, String host, QueuedRun queued, ResourceCleanup cleanup) {
+    this.config = config;
+    this.journal = config.journal();
     this.host = host;
-    this.ticket = ticket;
+    this.queued = queued;
     this.cleanup = cleanup;
-    this.supervisor = new Supervisor(ticket.runId(), environment.grace());
+    this.supervisor = new Supervisor(queued.runId(), config.grace());
   }
 
   Supervisor supervisor() {
@@ -41,22 +41,22 @@ final class Execution {
   }
 
   /**
-   * Works on the run, and notes on the ticket whatever a waiting caller should hear.
+   * Works on the run, and notes on its queue entry whatever a waiting caller should hear.
    *
    * @return whether this turn ended the run
-   * @throws Places.Full if it must wait under a limit
+   * @throws Permits.Full if it must wait under a limit
    */
-  boolean run() throws Places.Full {
+  boolean run() throws Permits.Full {
     try {
       Optional<RunLog> claimed = claim();
       return claimed.isPresent() && drive(claimed.get());
     } catch (LeaseLostException e) {
-      LOG.warn("Run {} was taken over by another host", ticket.runId());
+      LOG.warn("Run {} was taken over by another host", queued.runId());
       tellSuspended(e);
     } catch (RuntimeException e) {
-      LOG.warn("Run {} is suspended", ticket.runId(), e);
+      LOG.warn("Run {} is suspended", queued.runId(), e);
       tellSuspended(e);
-      ticket.suspendedBy(e);
+      queued.suspendedBy(e);
     } finally {
       if (!supervisor.hasStraggler()) {
         release();
@@ -70,7 +70,7 @@ final class Execution {
     if (!supervisor.outlastStragglers()) {
       LOG.warn(
           "A stage of run {} ignores interrupts, and is still running after close()",
-          ticket.runId());
+          queued.runId());
       return false;
     }
     release();
@@ -86,7 +86,7 @@ final class Execution {
     log()
         .ifPresent(
             claimed ->
-                environment.tell(
+                config.tell(
                     claimed
                         .event(RunEvent.Type.RUN_SUSPENDED, "", Failures.describe(cause))
                         .event()));
@@ -96,34 +96,35 @@ final class Execution {
     RunState run = state();
     long asked = System.nanoTime();
     return journal
-        .claim(run.id(), host, environment.lease(), Hosts.isDead(run.holder()) ? run.holder() : "")
+        .claim(run.id(), host, config.lease(), HostIds.isDead(run.holder()) ? run.holder() : "")
         .map(
             lease -> {
               holdsLease = true;
               supervisor.renewed(lease, asked, false);
-              RunLog claimed = new RunLog(environment, lease, supervisor);
+              RunLog claimed = new RunLog(config, lease, supervisor);
               log = claimed;
               return claimed;
             });
   }
 
-  private boolean drive(RunLog log) throws Places.Full {
+  private boolean drive(RunLog log) throws Permits.Full {
     RunState run = state();
     String name =
         run.followUp().isEmpty() ? "pipeline " + run.pipeline() : "follow-up " + run.followUp();
     log.write(
         log.lease().fence() == 1
             ? log.event(RunEvent.Type.RUN_STARTED, "", name)
-            : log.event(RunEvent.Type.RUN_RESUMED, "", "by " + Hosts.describe(host)));
+            : log.event(RunEvent.Type.RUN_RESUMED, "", "by " + HostIds.describe(host)));
     try {
       end(log, run, settle(log, run));
       return true;
-    } catch (Places.Full full) {
+    } catch (Permits.Full full) {
       log.write(log.event(RunEvent.Type.RUN_SUSPENDED, "", Failures.describe(full)));
       throw full;
-    } catch (Stopped e) {
+    } catch (StoppedException e) {
       // If the journal has failed or the lease is lost, this write throws the cause.
-      String why = e.reason() == Stopped.Reason.CLOSING ? "its host closed" : "its lease ran out";
+      String why =
+          e.reason() == StoppedException.Reason.CLOSING ? "its host closed" : "its lease ran out";
       log.write(log.event(RunEvent.Type.RUN_SUSPENDED, "", why));
       return false;
     }
@@ -132,57 +133,58 @@ final class Execution {
   /**
    * Records the outcome before anything is removed, so that a crash in clean-up can't change it.
    */
-  private Outcome settle(RunLog log, RunState run) throws Stopped, Places.Full {
+  private RunOutcome settle(RunLog log, RunState run) throws StoppedException, Permits.Full {
     RunStatus settled = run.status();
-    Outcome outcome;
+    RunOutcome outcome;
     if (settled != null) {
-      outcome = new Outcome(settled, run.cause(), null);
+      outcome = new RunOutcome(settled, run.cause(), null);
     } else {
       outcome = decide(log, run);
-      ticket.failedBy(outcome.failure());
-      log.write(new Entry.Settled(outcome.status(), outcome.cause()));
+      queued.failedBy(outcome.failure());
+      log.write(new JournalEntry.Settled(outcome.status(), outcome.cause()));
     }
     supervisor.settle();
     return outcome;
   }
 
-  private Outcome decide(RunLog log, RunState run) throws Stopped, Places.Full {
+  private RunOutcome decide(RunLog log, RunState run) throws StoppedException, Permits.Full {
     if (run.cancelRequested()) {
-      return Outcome.CANCELLED;
+      return RunOutcome.CANCELLED;
     }
-    if (run.crashes() >= environment.maxCrashes()) {
+    if (run.crashes() >= config.maxCrashes()) {
       String where = run.stage().isEmpty() ? "before its first stage" : "in stage " + run.stage();
-      return Outcome.failed(
+      return RunOutcome.failed(
           "Its host died %d times %s, so it is not tried again.".formatted(run.crashes(), where),
           null);
     }
-    return new Walk(environment, log, supervisor, cleanup, workflowOf(run)).toOutcome();
+    return new StageSequencer(config, log, supervisor, cleanup, workflowOf(run)).toOutcome();
   }
 
-  private void end(RunLog log, RunState run, Outcome outcome) throws Stopped {
+  private void end(RunLog log, RunState run, RunOutcome outcome) throws StoppedException {
     List<Workflow.Branch> followUps =
         outcome.status() == RunStatus.SUCCEEDED ? workflowOf(run).followUps() : List.of();
-    // A reclaimer can bring a host down too. Past the cap, its debts are left to be reported.
-    if (run.crashes() < 2 * environment.maxCrashes()) {
+    // A reclaimer can bring a host down too. Past the cap, its resources are left to be
+    // reported.
+    if (run.crashes() < 2 * config.maxCrashes()) {
       cleanup.inRun(log, supervisor, supervisor.hasStraggler() ? state().stage() : "");
     }
     boolean stuck = supervisor.hasStraggler();
     log.write(
-        new Entry.Ended(outcome.status(), outcome.cause(), followUps, stuck),
-        new Entry.Told(
-            RunEvent.of(run.id(), environment.now(), outcome.status(), outcome.cause())));
+        new JournalEntry.Ended(outcome.status(), outcome.cause(), followUps, stuck),
+        new JournalEntry.EventLogged(
+            RunEvent.of(run.id(), config.now(), outcome.status(), outcome.cause())));
     holdsLease = stuck;
   }
 
   private Workflow workflowOf(RunState run) {
-    return ticket
+    return queued
         .pipeline()
         .flatMap(pipeline -> pipeline.part(run.followUp()))
         .orElseThrow(() -> new IllegalStateException(Engine.unregistered(run)));
   }
 
   private RunState state() {
-    return journal.find(ticket.runId()).orElseThrow();
+    return journal.find(queued.runId()).orElseThrow();
   }
 
   private void release() {
@@ -192,7 +194,7 @@ final class Execution {
       try {
         journal.release(claimed.lease());
       } catch (RuntimeException e) {
-        LOG.warn("Could not release run {}; its lease will run out", ticket.runId(), e);
+        LOG.warn("Could not release run {}; its lease will run out", queued.runId(), e);
       }
     }
   }

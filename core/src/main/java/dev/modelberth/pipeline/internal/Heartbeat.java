@@ -1,5 +1,6 @@
 package dev.modelberth.pipeline.internal;
 
+import dev.modelberth.internal.Threads;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -14,14 +15,14 @@ final class Heartbeat implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Heartbeat.class);
   private static final int BEATS_PER_LEASE = 6;
 
-  private final Environment environment;
+  private final EngineConfig config;
   private final Supplier<List<Execution>> running;
   private final Runnable afterBeat;
   private final CountDownLatch closed = new CountDownLatch(1);
   private final Thread thread = Threads.daemon("heartbeat", this::loop);
 
-  Heartbeat(Environment environment, Supplier<List<Execution>> running, Runnable afterBeat) {
-    this.environment = environment;
+  Heartbeat(EngineConfig config, Supplier<List<Execution>> running, Runnable afterBeat) {
+    this.config = config;
     this.running = running;
     this.afterBeat = afterBeat;
   }
@@ -32,7 +33,7 @@ final class Heartbeat implements AutoCloseable {
 
   private void loop() {
     try {
-      while (!closed.await(environment.lease().toNanos() / BEATS_PER_LEASE, TimeUnit.NANOSECONDS)) {
+      while (!closed.await(config.lease().toNanos() / BEATS_PER_LEASE, TimeUnit.NANOSECONDS)) {
         try {
           beat();
           afterBeat.run();
@@ -53,12 +54,12 @@ final class Heartbeat implements AutoCloseable {
     }
     long asked = System.nanoTime();
     Map<String, Boolean> held =
-        environment.journal().renew(claimed.keySet().stream().map(RunLog::lease).toList());
+        config.journal().renew(claimed.keySet().stream().map(RunLog::lease).toList());
     claimed.forEach(
         (log, supervisor) -> {
           Boolean cancelRequested = held.get(log.lease().runId());
           if (cancelRequested == null) {
-            supervisor.suspend(Stopped.Reason.UNSURE);
+            supervisor.suspend(StoppedException.Reason.UNSURE);
           } else {
             supervisor.renewed(log.lease(), asked, cancelRequested);
             log.flushIfIdle();
@@ -69,6 +70,6 @@ final class Heartbeat implements AutoCloseable {
   @Override
   public void close() {
     closed.countDown();
-    Threads.join(thread, environment.lease());
+    Threads.join(thread, config.lease());
   }
 }

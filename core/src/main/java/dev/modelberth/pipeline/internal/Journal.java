@@ -13,6 +13,9 @@ import org.jspecify.annotations.Nullable;
  * that throws may or may not have taken effect.
  */
 public interface Journal {
+  /** A run that has a result of this name has deployed its submission. */
+  String ENDPOINT_KEY = "modelberth.endpoint";
+
   Optional<RunState> find(String runId);
 
   /** The runs that have not ended, and ended ones whose lease a stuck stage keeps; oldest first. */
@@ -58,10 +61,10 @@ public interface Journal {
    * @return whether the run has been asked to cancel
    * @throws LeaseLostException if another lease has been given since
    */
-  boolean append(Lease lease, long sequence, List<Entry> entries);
+  boolean append(Lease lease, long sequence, List<JournalEntry> entries);
 
-  /** Owns a place under a limit, unless {@code max} others of its kind are taken. */
-  boolean acquire(Lease lease, Entry.Owned place, int max);
+  /** Takes a permit under a limit, unless {@code max} others of its kind are taken. */
+  boolean acquire(Lease lease, JournalEntry.Owned place, int max);
 
   /** How many resources of a kind are in use or not yet reclaimed. */
   int inUse(String kind);
@@ -69,19 +72,19 @@ public interface Journal {
   void requestCancel(String runId);
 
   /** What a run has yet to reclaim, newest first. */
-  List<Debt> debts(String runId);
+  List<ResourceRecord> dueResources(String runId);
 
   /**
    * What runs that nobody works on have yet to reclaim, newest first: of one submission, or all.
    */
-  List<Debt> unattendedDebts(@Nullable String submissionId);
+  List<ResourceRecord> unattendedResources(@Nullable String submissionId);
 
   /**
-   * Announces that one of {@link #unattendedDebts} is about to be paid. False if it is no longer
-   * owed, or if its submission is being deployed again, which may adopt it.
+   * Announces that one of {@link #unattendedResources} is about to be reclaimed. False if it is no
+   * longer due, or if its submission is being deployed again, which may adopt it.
    */
-  boolean beginPaying(Debt debt, Duration atMost);
+  boolean beginReclaiming(ResourceRecord owned, Duration atMost);
 
-  /** Records, outside any lease, the outcome of paying one of {@link #unattendedDebts}. */
-  void settle(Entry.Paid paid, RunEvent event);
+  /** Records, outside any lease, the outcome of reclaiming one of {@link #unattendedResources}. */
+  void settle(JournalEntry.Reclaimed reclaimed, RunEvent event);
 }

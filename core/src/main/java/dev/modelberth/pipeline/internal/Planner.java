@@ -16,7 +16,7 @@ public final class Planner {
   private Planner() {}
 
   /** Plans a workflow and its follow-ups. The first refusal is thrown as it is, if unchecked. */
-  public static Plan plan(Workflow workflow, Inputs inputs) {
+  public static Plan plan(Workflow workflow, RunInputs inputs) {
     RunValues values = new RunValues(inputs);
     List<Plan.Step> steps = new ArrayList<>();
     for (Map.Entry<String, Stage<?>> stage : stagesOf(workflow).entrySet()) {
@@ -52,7 +52,7 @@ public final class Planner {
     Optional<String> skipReason = Optional.empty();
     try {
       stage.plan(context);
-    } catch (Skip skip) {
+    } catch (SkipException skip) {
       skipReason = Optional.of(skip.reason());
     }
     return new Plan.Step(

@@ -10,18 +10,18 @@ import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** Follows a run: through this host's ticket while it has one, and through the journal always. */
+/** Follows a run: through this host's queue while it is there, and through the journal always. */
 final class RunHandle implements Run {
   private static final long POLL_NANOS = Duration.ofMillis(200).toNanos();
 
   private final Engine engine;
   private final String id;
-  private volatile @Nullable Ticket ticket;
+  private volatile @Nullable QueuedRun queued;
 
-  RunHandle(Engine engine, String id, @Nullable Ticket ticket) {
+  RunHandle(Engine engine, String id, @Nullable QueuedRun queued) {
     this.engine = engine;
     this.id = id;
-    this.ticket = ticket;
+    this.queued = queued;
   }
 
   @Override
@@ -59,7 +59,7 @@ final class RunHandle implements Run {
   }
 
   private Optional<RunResult> poll(long nanos) throws InterruptedException {
-    Ticket mine = ticket;
+    QueuedRun mine = queued;
     boolean inHand = mine != null && !mine.awaitOver(nanos);
     RunState run;
     try {
@@ -73,18 +73,19 @@ final class RunHandle implements Run {
     // This host's turn includes what follows the end, such as stopping a deactivated deployment.
     if (run.ended() && !(inHand && engine.isWorkingOn(id))) {
       return Optional.of(
-          Recorded.load(engine.journal(), run, mine == null ? Optional.empty() : mine.failure()));
+          StoredRunResult.load(
+              engine.journal(), run, mine == null ? Optional.empty() : mine.failure()));
     }
     if (inHand) {
       return Optional.empty();
     }
     if (engine.isClosed() || (mine != null && mine.suspension().isPresent())) {
-      ticket = null; // Waiting again tries again.
+      queued = null; // Waiting again tries again.
       throw suspended(mine == null ? null : mine.suspension().orElse(null));
     }
     // A turn that came to nothing is not tried again at once.
-    ticket = mine == null ? engine.takeOver(run).orElse(null) : null;
-    if (ticket == null) {
+    queued = mine == null ? engine.takeOver(run).orElse(null) : null;
+    if (queued == null) {
       TimeUnit.NANOSECONDS.sleep(nanos);
     }
     return Optional.empty();

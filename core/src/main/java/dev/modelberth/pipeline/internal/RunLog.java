@@ -15,16 +15,16 @@ final class RunLog {
   private static final int MAX_UNSTORED_LINES = 200;
   private static final int MAX_LINE_CHARS = 8_000;
 
-  private final Environment environment;
+  private final EngineConfig config;
   private final Lease lease;
   private final Supervisor supervisor;
-  private final List<Entry> unstored = new ArrayList<>();
+  private final List<JournalEntry> unstored = new ArrayList<>();
   private final ReentrantLock lock = new ReentrantLock();
   private long sequence;
   private volatile @Nullable RuntimeException failure;
 
-  RunLog(Environment environment, Lease lease, Supervisor supervisor) {
-    this.environment = environment;
+  RunLog(EngineConfig config, Lease lease, Supervisor supervisor) {
+    this.config = config;
     this.lease = lease;
     this.supervisor = supervisor;
   }
@@ -33,25 +33,26 @@ final class RunLog {
     return lease;
   }
 
-  Entry.Told event(RunEvent.Type type, String stage, String message) {
-    return new Entry.Told(RunEvent.of(lease.runId(), environment.now(), type, stage, message));
+  JournalEntry.EventLogged event(RunEvent.Type type, String stage, String message) {
+    return new JournalEntry.EventLogged(
+        RunEvent.of(lease.runId(), config.now(), type, stage, message));
   }
 
   /**
    * Stores the entries, then tells listeners of the events among them. With none, proves the lease.
    */
-  void write(Entry... entries) {
+  void write(JournalEntry... entries) {
     inOrder(
         () -> {
           unstored.addAll(List.of(entries));
           long asked = System.nanoTime();
           boolean cancelRequested =
-              guarded(() -> environment.journal().append(lease, ++sequence, List.copyOf(unstored)));
+              guarded(() -> config.journal().append(lease, ++sequence, List.copyOf(unstored)));
           unstored.clear();
           supervisor.renewed(lease, asked, cancelRequested);
-          for (Entry entry : entries) {
-            if (entry instanceof Entry.Told told) {
-              environment.tell(told.event());
+          for (JournalEntry entry : entries) {
+            if (entry instanceof JournalEntry.EventLogged told) {
+              config.tell(told.event());
             }
           }
         });
@@ -63,8 +64,8 @@ final class RunLog {
         message.length() > MAX_LINE_CHARS ? message.substring(0, MAX_LINE_CHARS) + "…" : message;
     inOrder(
         () -> {
-          Entry.Told told = event(type, stage, line);
-          environment.tell(told.event());
+          JournalEntry.EventLogged told = event(type, stage, line);
+          config.tell(told.event());
           unstored.add(told);
           if (unstored.size() >= MAX_UNSTORED_LINES) {
             write();
@@ -73,7 +74,7 @@ final class RunLog {
   }
 
   void progress(String stage, RunEvent.Progress progress) {
-    inOrder(() -> environment.tell(RunEvent.of(lease.runId(), environment.now(), stage, progress)));
+    inOrder(() -> config.tell(RunEvent.of(lease.runId(), config.now(), stage, progress)));
   }
 
   /** Stores what was only noted. It never waits, so a slow listener can't hold up the heartbeat. */
@@ -111,7 +112,7 @@ final class RunLog {
       return call.get();
     } catch (RuntimeException e) {
       failure = e;
-      supervisor.suspend(Stopped.Reason.UNSURE);
+      supervisor.suspend(StoppedException.Reason.UNSURE);
       throw e;
     }
   }

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param parentId the run that this one follows, or an empty string
  * @param followUp its name among the pipeline's follow-ups, or an empty string
- * @param shape see {@link Shape}
+ * @param shape see {@link WorkflowSignature}
  * @param status null until the outcome is settled, which is before the run cleans up and ends
  * @param holder the host that claimed it last and has not released it, or an empty string
  * @param leased whether the holder's lease is still running, by the database's clock
@@ -39,6 +39,6 @@ public record RunState(
 
   /** Whether a host is working on it, as far as can be told from this machine. */
   public boolean attended() {
-    return leased && !Hosts.isDead(holder);
+    return leased && !HostIds.isDead(holder);
   }
 }

@@ -11,12 +11,12 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** Everything that the stages of one run can read. Thread-safe. */
 final class RunValues implements Values {
-  private final Inputs inputs;
+  private final RunInputs inputs;
   private final Map<String, Object> facts = new ConcurrentHashMap<>();
   private final Map<String, StoredValue> results = new ConcurrentHashMap<>();
   private volatile boolean planned;
 
-  RunValues(Inputs inputs) {
+  RunValues(RunInputs inputs) {
     this.inputs = inputs;
   }
 
@@ -66,7 +66,7 @@ final class RunValues implements Values {
         .orElseThrow(
             () ->
                 planned && key.codec().isPresent()
-                    ? new Skip("there is no " + key)
+                    ? new SkipException("there is no " + key)
                     : new IllegalStateException(key + " has no value yet."));
   }
 
@@ -106,7 +106,7 @@ final class RunValues implements Values {
     }
 
     public final RuntimeException skip(String reason) {
-      return new Skip(reason);
+      return new SkipException(reason);
     }
   }
 }

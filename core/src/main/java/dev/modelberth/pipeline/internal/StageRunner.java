@@ -20,7 +20,7 @@ final class StageRunner {
   private static final Logger LOG = LoggerFactory.getLogger(StageRunner.class);
   private static final Duration MAX_BACKOFF = Duration.ofMinutes(10);
 
-  private final Environment environment;
+  private final EngineConfig config;
   private final RunLog log;
   private final Supervisor supervisor;
   private final RunValues values;
@@ -29,23 +29,24 @@ final class StageRunner {
   private final long startedNanos = System.nanoTime();
 
   StageRunner(
-      Environment environment,
+      EngineConfig config,
       RunLog log,
       Supervisor supervisor,
       RunValues values,
       Workflow.Step step) {
-    this.environment = environment;
+    this.config = config;
     this.log = log;
     this.supervisor = supervisor;
     this.values = values;
     this.step = step;
-    this.started = environment.now();
+    this.started = config.now();
   }
 
   /** Returns the stage's end, not yet recorded. Throws only when the run must be suspended. */
-  Ending run() throws Stopped {
+  Ending run() throws StoppedException {
     log.write(
-        new Entry.Started(step.name()), log.event(RunEvent.Type.STAGE_STARTED, step.name(), ""));
+        new JournalEntry.Started(step.name()),
+        log.event(RunEvent.Type.STAGE_STARTED, step.name(), ""));
     try {
       for (int number = 1; ; number++) {
         Ending ending = attempt();
@@ -60,8 +61,8 @@ final class StageRunner {
         log.write(log.event(RunEvent.Type.WARNING, step.name(), warning));
         supervisor.pause(backoff(number));
       }
-    } catch (Stopped e) {
-      if (e.reason() != Stopped.Reason.CANCELLED) {
+    } catch (StoppedException e) {
+      if (e.reason() != StoppedException.Reason.CANCELLED) {
         throw e;
       }
       return without(Outcome.CANCELLED, "cancelled on request" + warnIfStuck(), null);
@@ -73,21 +74,22 @@ final class StageRunner {
     return new Ending(result(outcome, reason), List.of(), failure);
   }
 
-  private Ending attempt() throws Stopped {
-    Attempt attempt = new Attempt(values, step.stage(), environment.journal(), log, supervisor);
+  private Ending attempt() throws StoppedException {
+    StageAttempt attempt =
+        new StageAttempt(values, step.stage(), config.journal(), log, supervisor);
     try {
       List<StoredValue> produced =
           supervisor.call(step.name(), step.options().timeout(), attempt::run);
       return new Ending(result(attempt.outcome(), attempt.reason()), produced, null);
     } catch (ExecutionException e) {
       Throwable failure = requireNonNull(e.getCause());
-      if (failure instanceof Skip skip) {
+      if (failure instanceof SkipException skip) {
         return without(Outcome.SKIPPED, skip.reason(), null);
       }
       LOG.info("Stage {} of run {} threw", step.name(), attempt.runId(), failure);
       return without(Outcome.FAILED, Failures.describe(failure), failure);
-    } catch (Stopped e) {
-      if (e.reason() != Stopped.Reason.TIMED_OUT) {
+    } catch (StoppedException e) {
+      if (e.reason() != StoppedException.Reason.TIMED_OUT) {
         throw e;
       }
       String limit = step.options().timeout().orElseThrow().toMillis() / 1e3 + " s";

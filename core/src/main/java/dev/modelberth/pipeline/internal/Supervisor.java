@@ -1,5 +1,6 @@
 package dev.modelberth.pipeline.internal;
 
+import dev.modelberth.internal.Threads;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,7 +24,7 @@ final class Supervisor {
   private final List<Thread> stragglers = new ArrayList<>();
   private boolean cancelled;
   private boolean settled;
-  private Stopped.@Nullable Reason suspension;
+  private StoppedException.@Nullable Reason suspension;
   private long leaseDeadline = System.nanoTime() + FOREVER;
   private volatile boolean stopping;
 
@@ -41,8 +42,8 @@ final class Supervisor {
     return cancelled;
   }
 
-  synchronized void suspend(Stopped.Reason reason) {
-    if (suspension != Stopped.Reason.CLOSING) {
+  synchronized void suspend(StoppedException.Reason reason) {
+    if (suspension != StoppedException.Reason.CLOSING) {
       suspension = reason;
     }
     notifyAll();
@@ -71,7 +72,7 @@ final class Supervisor {
    * period; whatever it returns then is dropped, since it may be incomplete.
    */
   <T> T call(String label, Optional<Duration> timeout, Callable<T> work)
-      throws ExecutionException, Stopped {
+      throws ExecutionException, StoppedException {
     pause(Duration.ZERO);
     Task<T> task = new Task<>(work);
     Thread thread = Threads.daemon(runId + "-" + label, task);
@@ -79,9 +80,9 @@ final class Supervisor {
     thread.start();
     try {
       if (!awaitUntil(task::isDone, timeout.map(Supervisor::nanos).orElse(FOREVER))) {
-        throw new Stopped(Stopped.Reason.TIMED_OUT);
+        throw new StoppedException(StoppedException.Reason.TIMED_OUT);
       }
-    } catch (Stopped e) {
+    } catch (StoppedException e) {
       stopping = true;
       thread.interrupt();
       throw e;
@@ -94,7 +95,7 @@ final class Supervisor {
   }
 
   /** Waits, unless stopped. */
-  void pause(Duration time) throws Stopped {
+  void pause(Duration time) throws StoppedException {
     awaitUntil(() -> false, nanos(time));
   }
 
@@ -116,19 +117,20 @@ final class Supervisor {
   }
 
   private synchronized boolean isClosing() {
-    return suspension == Stopped.Reason.CLOSING;
+    return suspension == StoppedException.Reason.CLOSING;
   }
 
-  private synchronized boolean awaitUntil(BooleanSupplier done, long nanos) throws Stopped {
+  private synchronized boolean awaitUntil(BooleanSupplier done, long nanos)
+      throws StoppedException {
     long deadline = System.nanoTime() + nanos;
     while (!done.getAsBoolean()) {
       long now = System.nanoTime();
       if (suspension != null) {
-        throw new Stopped(suspension);
+        throw new StoppedException(suspension);
       } else if (now - leaseDeadline >= 0) {
-        throw new Stopped(Stopped.Reason.UNSURE);
+        throw new StoppedException(StoppedException.Reason.UNSURE);
       } else if (cancelled && !settled) {
-        throw new Stopped(Stopped.Reason.CANCELLED);
+        throw new StoppedException(StoppedException.Reason.CANCELLED);
       } else if (now - deadline >= 0) {
         return false;
       }
@@ -137,7 +139,7 @@ final class Supervisor {
       } catch (InterruptedException e) {
         // A caller of maintain() or teardown() has given up, or the host is going down.
         Thread.currentThread().interrupt();
-        suspension = Stopped.Reason.CLOSING;
+        suspension = StoppedException.Reason.CLOSING;
       }
     }
     return true;

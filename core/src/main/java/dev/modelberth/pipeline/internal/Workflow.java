@@ -32,10 +32,17 @@ public record Workflow(String name, List<Step> steps, List<Branch> followUps) {
 
   /** Every reclaimer of its stages and its follow-ups' stages, with its kind. */
   public List<Map.Entry<String, Reclaimer>> reclaimers() {
+    return allSteps().flatMap(step -> step.stage().reclaimers().entrySet().stream()).toList();
+  }
+
+  /** Its stages and its follow-ups' stages of one class. */
+  public <T> List<T> stages(Class<T> type) {
+    return allSteps().map(Step::stage).filter(type::isInstance).map(type::cast).toList();
+  }
+
+  Stream<Step> allSteps() {
     return Stream.concat(
-            steps.stream().flatMap(step -> step.stage().reclaimers().entrySet().stream()),
-            followUps.stream().flatMap(branch -> branch.workflow().reclaimers().stream()))
-        .toList();
+        steps.stream(), followUps.stream().flatMap(branch -> branch.workflow().allSteps()));
   }
 
   /** A stage with the options that its pipeline runs it under. */

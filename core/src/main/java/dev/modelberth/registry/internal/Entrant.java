@@ -4,6 +4,7 @@ import dev.modelberth.arena.Evidence;
 import dev.modelberth.arena.Rating;
 import dev.modelberth.submission.SubmissionStatus;
 import java.sql.SQLException;
+import java.util.Locale;
 import java.util.Optional;
 
 /**
@@ -71,5 +72,21 @@ public record Entrant(
         row.number("rated_wins"),
         row.number("rated_ties"),
         row.integer("group_number"));
+  }
+
+  /** The strongest reason why it is not ranked, given a rating. */
+  public Optional<String> ineligibleReason(Optional<Rating> rated, int minBattles) {
+    if (!policyReason.isEmpty()) {
+      return Optional.of(policyReason);
+    }
+    if (status == SubmissionStatus.PENDING || status == SubmissionStatus.FAILED) {
+      return Optional.of("status is " + status);
+    }
+    if (rated.map(Rating::battles).orElse(0L) < minBattles) {
+      return Optional.of(String.format(Locale.ROOT, "fewer than %,d rated battles", minBattles));
+    }
+    return rated
+        .filter(own -> own.group() != 0)
+        .map(own -> "no chain of battles links it to the other models");
   }
 }

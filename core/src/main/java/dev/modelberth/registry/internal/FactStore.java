@@ -1,15 +1,16 @@
 package dev.modelberth.registry.internal;
 
+import static java.util.stream.Collectors.toMap;
+
 import dev.modelberth.internal.Digests;
 import dev.modelberth.pipeline.StageKey;
 import dev.modelberth.pipeline.internal.StoredValue;
 import java.sql.SQLException;
+import java.util.Map;
 import java.util.Optional;
 
 /** What is known of a submission beyond its row: its runs' results, its facts, and small files. */
 public final class FactStore {
-  /** A run that has a result of this name has deployed its submission. */
-  public static final String ENDPOINT_KEY = "modelberth.endpoint";
 
   private final Database database;
 
@@ -54,8 +55,18 @@ public final class FactStore {
         fact.text());
   }
 
-  /** Stores a file once, however often it is given, and returns its SHA-256. */
-  public String putBlob(byte[] content) {
+  /** Stores files, each once however often it is given, and returns their SHA-256 by name. */
+  public Map<String, String> putBlobs(Map<String, byte[]> files) {
+    return files.entrySet().stream()
+        .collect(toMap(Map.Entry::getKey, file -> putBlob(file.getValue())));
+  }
+
+  public Map<String, byte[]> blobs(Map<String, String> sha256ByName) {
+    return sha256ByName.entrySet().stream()
+        .collect(toMap(Map.Entry::getKey, file -> blob(file.getValue())));
+  }
+
+  private String putBlob(byte[] content) {
     String sha256 = Digests.sha256(content);
     if (database
         .read(sql -> sql.first("SELECT 1 FROM mb_blobs WHERE sha256 = ?", row -> true, sha256))
@@ -70,7 +81,7 @@ public final class FactStore {
     return sha256;
   }
 
-  public byte[] blob(String sha256) {
+  private byte[] blob(String sha256) {
     return database
         .read(
             sql ->

@@ -41,7 +41,7 @@ public final class ImportStore {
   private static void apply(Sql sql, String id, StatusChange change) throws SQLException {
     String protect = "UPDATE mb_submissions SET protected = ? WHERE id = ? AND protected <> ?";
     boolean flagged = sql.update(protect, change.isProtected(), id, change.isProtected()) > 0;
-    Statuses statuses = new Statuses(sql, id, change.time());
+    StatusTransition statuses = new StatusTransition(sql, id, change.time());
     if (statuses.status() != change.status()) {
       statuses.set(change.status(), change.actor(), change.reason());
     } else if (flagged) {

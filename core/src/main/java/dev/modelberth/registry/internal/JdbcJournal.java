@@ -3,11 +3,11 @@ package dev.modelberth.registry.internal;
 import dev.modelberth.pipeline.Resource;
 import dev.modelberth.pipeline.RunEvent;
 import dev.modelberth.pipeline.StageResult;
-import dev.modelberth.pipeline.internal.Debt;
-import dev.modelberth.pipeline.internal.Entry;
 import dev.modelberth.pipeline.internal.Journal;
+import dev.modelberth.pipeline.internal.JournalEntry;
 import dev.modelberth.pipeline.internal.Lease;
 import dev.modelberth.pipeline.internal.LeaseLostException;
+import dev.modelberth.pipeline.internal.ResourceRecord;
 import dev.modelberth.pipeline.internal.RunIds;
 import dev.modelberth.pipeline.internal.RunState;
 import dev.modelberth.pipeline.internal.StoredValue;
@@ -44,7 +44,7 @@ public final class JdbcJournal implements Journal {
   private static final String RENEW =
       "UPDATE mb_runs SET lease_until = ${now} + ?" + HELD + " RETURNING cancel_requested";
   private static final String UNATTENDED =
-      ResourceRows.OWED + " AND r.ended = 1 AND r.lease_until <= ${now}";
+      ResourceRows.DUE + " AND r.ended = 1 AND r.lease_until <= ${now}";
 
   private final Database database;
   private final Clock clock;
@@ -174,7 +174,7 @@ public final class JdbcJournal implements Journal {
   }
 
   @Override
-  public boolean append(Lease lease, long sequence, List<Entry> entries) {
+  public boolean append(Lease lease, long sequence, List<JournalEntry> entries) {
     return database.write(
         lease.term(),
         sql -> {
@@ -189,7 +189,7 @@ public final class JdbcJournal implements Journal {
                   lease.fence(),
                   sequence - 1);
           if (cancelRequested.isPresent()) {
-            new Appender(sql, lease.runId(), clock.instant()).apply(entries);
+            new JournalAppender(sql, lease.runId(), clock.instant()).apply(entries);
             return cancelRequested.get();
           }
           // Either this is the repeat of a write whose reply was lost, or the lease is.
@@ -204,7 +204,7 @@ public final class JdbcJournal implements Journal {
   }
 
   @Override
-  public boolean acquire(Lease lease, Entry.Owned place, int max) {
+  public boolean acquire(Lease lease, JournalEntry.Owned place, int max) {
     Resource resource = place.resource();
     return database.write(
         lease.term(),
@@ -239,13 +239,13 @@ public final class JdbcJournal implements Journal {
   }
 
   @Override
-  public List<Debt> debts(String runId) {
+  public List<ResourceRecord> dueResources(String runId) {
     return database.read(
-        sql -> ResourceRows.where(sql, ResourceRows.OWED + " AND x.run_id = ?", runId));
+        sql -> ResourceRows.where(sql, ResourceRows.DUE + " AND x.run_id = ?", runId));
   }
 
   @Override
-  public List<Debt> unattendedDebts(@Nullable String submissionId) {
+  public List<ResourceRecord> unattendedResources(@Nullable String submissionId) {
     return database.read(
         sql ->
             submissionId == null
@@ -254,13 +254,13 @@ public final class JdbcJournal implements Journal {
   }
 
   /** What should be gone or stopped and is not: a try has failed, or its run has ended. */
-  public List<Debt> leaks() {
+  public List<ResourceRecord> leaks() {
     return database.read(
-        sql -> ResourceRows.where(sql, ResourceRows.OWED + " AND (x.error <> '' OR r.ended = 1)"));
+        sql -> ResourceRows.where(sql, ResourceRows.DUE + " AND (x.error <> '' OR r.ended = 1)"));
   }
 
   /** Every resource on record for a submission, whether or not it is due, newest first. */
-  public List<Debt> resourcesOf(String submissionId) {
+  public List<ResourceRecord> resourcesOf(String submissionId) {
     return database.read(sql -> ResourceRows.where(sql, "x.submission_id = ?", submissionId));
   }
 
@@ -285,22 +285,22 @@ public final class JdbcJournal implements Journal {
   }
 
   @Override
-  public boolean beginPaying(Debt debt, Duration atMost) {
+  public boolean beginReclaiming(ResourceRecord owned, Duration atMost) {
     return database.write(
         sql ->
             // The lock orders this against a redeploy, whose run then waits for the payment.
-            new Statuses(sql, RunIds.submissionOf(debt.runId()), clock.instant()).status()
+            new StatusTransition(sql, RunIds.submissionOf(owned.runId()), clock.instant()).status()
                     != SubmissionStatus.PENDING
-                && ResourceRows.beginPaying(sql, debt, atMost));
+                && ResourceRows.beginReclaiming(sql, owned, atMost));
   }
 
   @Override
-  public void settle(Entry.Paid paid, RunEvent event) {
+  public void settle(JournalEntry.Reclaimed reclaimed, RunEvent event) {
     database.change(
         sql -> {
-          ResourceRows.pay(sql, paid);
+          ResourceRows.recordReclaimed(sql, reclaimed);
           // A leak that each pass meets again is told once.
-          if (paid.error().isEmpty() || !paid.error().equals(paid.debt().error())) {
+          if (reclaimed.error().isEmpty() || !reclaimed.error().equals(reclaimed.owned().error())) {
             EventRows.insert(sql, List.of(event));
           }
         });

@@ -41,7 +41,7 @@ public final class LifecycleStore {
   public boolean expire(String id, Instant cutoff, String actor, String reason) {
     return database.write(
         sql -> {
-          Statuses statuses = new Statuses(sql, id, clock.instant());
+          StatusTransition statuses = new StatusTransition(sql, id, clock.instant());
           String check = "SELECT 1 FROM mb_submissions WHERE id = ? AND " + EXPIRED;
           boolean expired = sql.first(check, row -> true, id, cutoff).isPresent();
           if (expired) {

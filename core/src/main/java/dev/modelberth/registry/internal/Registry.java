@@ -4,54 +4,45 @@ import java.nio.file.Path;
 import java.time.Clock;
 import javax.sql.DataSource;
 
-/** One open database, and its tables. */
-public final class Registry implements AutoCloseable {
-  private final Database database;
-  private final String installation;
-  private final JdbcJournal journal;
-  private final SubmissionStore submissions;
-  private final FactStore facts;
+/**
+ * One open database, and its tables.
+ *
+ * @param installation made at random with the database. Whatever its hosts create is labelled with
+ *     it.
+ */
+public record Registry(
+    Database database,
+    String installation,
+    JdbcJournal journal,
+    SubmissionStore submissions,
+    FactStore facts,
+    BattleStore battles,
+    RatingStore ratings,
+    LifecycleStore lifecycle)
+    implements AutoCloseable {
+  public static Registry open(Path sqliteFile, Clock clock) {
+    return open(Database.sqlite(sqliteFile), clock);
+  }
 
-  private Registry(Database database, Clock clock) {
-    this.database = database;
+  public static Registry open(DataSource source, Clock clock) {
+    return open(Database.of(source), clock);
+  }
+
+  private static Registry open(Database database, Clock clock) {
     try {
-      this.installation = Schema.open(database);
+      return new Registry(
+          database,
+          Schema.open(database),
+          new JdbcJournal(database, clock),
+          new SubmissionStore(database, clock),
+          new FactStore(database),
+          new BattleStore(database, clock),
+          new RatingStore(database),
+          new LifecycleStore(database, clock));
     } catch (RuntimeException e) {
       database.close();
       throw e;
     }
-    this.journal = new JdbcJournal(database, clock);
-    this.submissions = new SubmissionStore(database, clock);
-    this.facts = new FactStore(database);
-  }
-
-  public static Registry open(Path sqliteFile, Clock clock) {
-    return new Registry(Database.sqlite(sqliteFile), clock);
-  }
-
-  public static Registry open(DataSource source, Clock clock) {
-    return new Registry(Database.of(source), clock);
-  }
-
-  public Database database() {
-    return database;
-  }
-
-  /** Made at random with the database. Whatever its hosts create is labelled with it. */
-  public String installation() {
-    return installation;
-  }
-
-  public JdbcJournal journal() {
-    return journal;
-  }
-
-  public SubmissionStore submissions() {
-    return submissions;
-  }
-
-  public FactStore facts() {
-    return facts;
   }
 
   @Override

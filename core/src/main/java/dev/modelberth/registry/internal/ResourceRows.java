@@ -2,8 +2,8 @@ package dev.modelberth.registry.internal;
 
 import dev.modelberth.internal.Json;
 import dev.modelberth.pipeline.Resource;
-import dev.modelberth.pipeline.internal.Debt;
-import dev.modelberth.pipeline.internal.Entry;
+import dev.modelberth.pipeline.internal.JournalEntry;
+import dev.modelberth.pipeline.internal.ResourceRecord;
 import dev.modelberth.pipeline.internal.RunIds;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -11,7 +11,7 @@ import java.util.List;
 
 /** The table of resources. */
 final class ResourceRows {
-  static final String OWED = "x.state IN ('due', 'stopping')";
+  static final String DUE = "x.state IN ('due', 'stopping')";
 
   private ResourceRows() {}
 
@@ -19,7 +19,7 @@ final class ResourceRows {
    * Records a resource, or takes over the submission's record of it. A follow-up leaves its
    * parent's alone.
    */
-  static void own(Sql sql, String runId, Entry.Owned owned) throws SQLException {
+  static void own(Sql sql, String runId, JournalEntry.Owned owned) throws SQLException {
     Resource resource = owned.resource();
     sql.update(
         """
@@ -53,29 +53,30 @@ final class ResourceRows {
   /**
    * Changes nothing if the resource has been owned again, or has fallen due, since it was listed.
    */
-  static void pay(Sql sql, Entry.Paid paid) throws SQLException {
-    Debt debt = paid.debt();
-    sql.update("UPDATE mb_resources SET paying_until = 0 WHERE seq = ?", debt.id());
-    String row = whereStillOwed(debt);
-    if (!paid.error().isEmpty()) {
-      sql.update("UPDATE mb_resources SET error = ?" + row, paid.error(), debt.id());
-    } else if (debt.stopOnly()) {
-      sql.update("UPDATE mb_resources SET state = 'stopped', error = ''" + row, debt.id());
+  static void recordReclaimed(Sql sql, JournalEntry.Reclaimed reclaimed) throws SQLException {
+    ResourceRecord owned = reclaimed.owned();
+    sql.update("UPDATE mb_resources SET paying_until = 0 WHERE seq = ?", owned.id());
+    String row = whereStillDue(owned);
+    if (!reclaimed.error().isEmpty()) {
+      sql.update("UPDATE mb_resources SET error = ?" + row, reclaimed.error(), owned.id());
+    } else if (owned.stopOnly()) {
+      sql.update("UPDATE mb_resources SET state = 'stopped', error = ''" + row, owned.id());
     } else {
-      sql.update("DELETE FROM mb_resources" + row, debt.id());
+      sql.update("DELETE FROM mb_resources" + row, owned.id());
     }
   }
 
-  static boolean beginPaying(Sql sql, Debt debt, Duration atMost) throws SQLException {
+  static boolean beginReclaiming(Sql sql, ResourceRecord owned, Duration atMost)
+      throws SQLException {
     return sql.update(
-            "UPDATE mb_resources SET paying_until = ${now} + ?" + whereStillOwed(debt),
+            "UPDATE mb_resources SET paying_until = ${now} + ?" + whereStillDue(owned),
             atMost.toMillis(),
-            debt.id())
+            owned.id())
         > 0;
   }
 
-  private static String whereStillOwed(Debt debt) {
-    return " WHERE seq = ? AND state = " + (debt.stopOnly() ? "'stopping'" : "'due'");
+  private static String whereStillDue(ResourceRecord owned) {
+    return " WHERE seq = ? AND state = " + (owned.stopOnly() ? "'stopping'" : "'due'");
   }
 
   static int inUse(Sql sql, String kind, String exceptName) throws SQLException {
@@ -88,13 +89,14 @@ final class ResourceRows {
   }
 
   /** Resources {@code x}, with their runs {@code r}, newest first. */
-  static List<Debt> where(Sql sql, String condition, Object... arguments) throws SQLException {
+  static List<ResourceRecord> where(Sql sql, String condition, Object... arguments)
+      throws SQLException {
     return sql.list(
         "SELECT x.*, r.pipeline FROM mb_resources x JOIN mb_runs r ON r.id = x.run_id WHERE "
             + condition
             + " ORDER BY x.seq DESC",
         row ->
-            new Debt(
+            new ResourceRecord(
                 row.number("seq"),
                 row.text("run_id"),
                 row.text("pipeline"),

@@ -16,7 +16,7 @@ public final class Row {
 
   /** An empty string for NULL. */
   public String text(String column) throws SQLException {
-    return Nuls.restore(Objects.requireNonNullElse(results.getString(column), ""));
+    return NulEscaping.restore(Objects.requireNonNullElse(results.getString(column), ""));
   }
 
   public long number(String column) throws SQLException {

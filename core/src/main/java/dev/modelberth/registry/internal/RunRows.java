@@ -3,8 +3,8 @@ package dev.modelberth.registry.internal;
 import dev.modelberth.pipeline.RunStatus;
 import dev.modelberth.pipeline.internal.RunIds;
 import dev.modelberth.pipeline.internal.RunState;
-import dev.modelberth.pipeline.internal.Shape;
 import dev.modelberth.pipeline.internal.Workflow;
+import dev.modelberth.pipeline.internal.WorkflowSignature;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.List;
@@ -51,7 +51,7 @@ final class RunRows {
         parentId.isEmpty() ? "" : branch.workflow().name(),
         branch.exclusive(),
         branch.required(),
-        Shape.of(branch.workflow()),
+        WorkflowSignature.of(branch.workflow()),
         now,
         now);
     return id;

@@ -107,7 +107,7 @@ public final class Sql {
 
   private static Object stored(Object argument) {
     if (argument instanceof String text) {
-      return Nuls.escape(text);
+      return NulEscaping.escape(text);
     } else if (argument instanceof Boolean flag) {
       return flag ? 1 : 0;
     } else if (argument instanceof Instant time) {

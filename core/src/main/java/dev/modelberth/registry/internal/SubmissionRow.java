@@ -63,7 +63,7 @@ record SubmissionRow(
           "INSERT INTO mb_labels (name, value, submission_seq) VALUES (?, ?, ?)",
           submission.labels().entrySet(),
           label -> List.of(label.getKey(), label.getValue(), seq.get()));
-      new Statuses(sql, id, now)
+      new StatusTransition(sql, id, now)
           .record(
               submission.developer().isEmpty() ? "host" : submission.developer(), draft.reason());
     }

@@ -161,7 +161,7 @@ public final class SubmissionStore {
       String reason) {
     return database.write(
         sql -> {
-          Statuses statuses = new Statuses(sql, id, clock.instant());
+          StatusTransition statuses = new StatusTransition(sql, id, clock.instant());
           boolean allowed =
               from.contains(statuses.status()) && !(automatic && statuses.isProtected());
           if (allowed) {
@@ -174,7 +174,7 @@ public final class SubmissionStore {
   public void protect(String id, boolean protect, String actor, String reason) {
     database.change(
         sql -> {
-          Statuses statuses = new Statuses(sql, id, clock.instant());
+          StatusTransition statuses = new StatusTransition(sql, id, clock.instant());
           if (statuses.isProtected() != protect) {
             statuses.protect(protect, actor, reason);
           }
@@ -187,7 +187,7 @@ public final class SubmissionStore {
     return database.write(
         sql -> {
           Instant now = clock.instant();
-          Statuses statuses = new Statuses(sql, id, now);
+          StatusTransition statuses = new StatusTransition(sql, id, now);
           if (statuses.status() == SubmissionStatus.PENDING) {
             // By this very call, if it is the repeat of a commit whose reply was lost.
             return Optional.ofNullable(inserted.get());

@@ -1,0 +1,69 @@
+package dev.modelberth.internal.lifecycle;
+
+import dev.modelberth.arena.RetirementPolicy;
+import dev.modelberth.internal.lifecycle.MaintenancePass.Kind;
+import dev.modelberth.internal.serving.Chats;
+import dev.modelberth.pipeline.internal.Engine;
+import dev.modelberth.pipeline.internal.Journal;
+import dev.modelberth.pipeline.internal.JournalEntry;
+import dev.modelberth.pipeline.internal.RunState;
+import dev.modelberth.registry.internal.BattleStore;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+
+/** The steps of a pass of maintenance, in order. */
+public record Maintenance(
+    Engine engine,
+    Journal journal,
+    BattleStore battles,
+    Chats chats,
+    Retirement retirement,
+    OrphanSweep orphans,
+    ArtifactSweep artifacts,
+    Clock clock) {
+  private static final Duration VOTING_TIME = Duration.ofDays(7);
+
+  public void run(MaintenancePass pass) {
+    List<String> abandoned =
+        pass.preview()
+            ? engine.abandoned().stream().map(RunState::id).toList()
+            : engine.takeOverAbandoned();
+    abandoned.forEach(runId -> pass.report(Kind.TOOK_OVER, runId, ""));
+    cleanUp(pass);
+    RetirementPolicy policy = retirement.rules().retirement();
+    // Before retiring, so that even with no grace period a pass does only what its preview said.
+    policy.teardownAfter().ifPresent(grace -> retirement.tearDown(pass, before(grace)));
+    pass.attempt("ratings", () -> retirement.refitAndRetire(pass, clock.instant()));
+    orphans.sweep(pass);
+    policy
+        .removeArtifactsAfter()
+        .ifPresent(unused -> artifacts.sweep(pass, before(unused), clock.instant()));
+    if (!pass.preview()) {
+      pass.attempt("chats", chats::prune);
+      artifacts.sweepDeadUploads(pass);
+    }
+  }
+
+  private void cleanUp(MaintenancePass pass) {
+    if (pass.preview()) {
+      journal
+          .unattendedResources(null)
+          .forEach(due -> pass.report(Kind.RECLAIMED, due.resource().toString(), ""));
+      return;
+    }
+    for (JournalEntry.Reclaimed outcome : engine.cleanUp(null)) {
+      Kind kind = outcome.error().isEmpty() ? Kind.RECLAIMED : Kind.FAILED;
+      pass.report(kind, outcome.owned().resource().toString(), outcome.error());
+    }
+    battles.expire(before(VOTING_TIME));
+  }
+
+  private Instant before(Duration time) {
+    Instant now = clock.instant();
+    return Duration.between(Instant.EPOCH, now).compareTo(time) < 0
+        ? Instant.EPOCH
+        : now.minus(time);
+  }
+}

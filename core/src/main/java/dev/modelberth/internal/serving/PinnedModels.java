@@ -1,0 +1,119 @@
+package dev.modelberth.internal.serving;
+
+import dev.modelberth.format.Tokenizer;
+import dev.modelberth.internal.Digests;
+import dev.modelberth.pipeline.StageKey;
+import dev.modelberth.registry.internal.FactStore;
+import dev.modelberth.source.ModelSnapshot;
+import dev.modelberth.source.ModelSource;
+import dev.modelberth.submission.Submission;
+import java.lang.ref.WeakReference;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gives each submission one version of its model for life. The tokenizer's files are kept in the
+ * database, so that any host can chat with it, whatever becomes of the repository.
+ */
+public final class PinnedModels implements AutoCloseable {
+  private static final StageKey<Pin> PIN = StageKey.of("modelberth.pin", Pin.class);
+  private static final StageKey<TokenizerFiles> TOKENIZER_FILES =
+      StageKey.of("modelberth.tokenizer-files", TokenizerFiles.class);
+
+  private final ModelSource source;
+  private final boolean ownsSource;
+  private final FactStore facts;
+
+  /** Shared by fine-tunes of one base model, for as long as a run or a chat uses them. */
+  private final Map<TokenizerFiles, WeakReference<Tokenizer>> tokenizers = new HashMap<>();
+
+  public PinnedModels(ModelSource source, boolean ownsSource, FactStore facts) {
+    this.source = source;
+    this.ownsSource = ownsSource;
+    this.facts = facts;
+  }
+
+  ModelSource source() {
+    return source;
+  }
+
+  /** The model as it is now, for a submission that is not stored. */
+  ModelSnapshot latest(Submission submission) {
+    return source.resolve(submission.repository(), submission.revision().orElse(null));
+  }
+
+  /** The model as it was when this submission first read it. */
+  ModelSnapshot pinned(String id, Submission submission) {
+    Optional<Pin> pin = facts.find(id, PIN);
+    if (pin.isEmpty()) {
+      ModelSnapshot latest = latest(submission);
+      Pin mine = new Pin(latest.repository(), latest.commit().orElse(null));
+      pin = Optional.of(facts.putIfAbsent(id, PIN, mine));
+      if (pin.get().equals(mine)) {
+        return latest;
+      }
+    }
+    return source.resolve(pin.get().repository(), pin.get().commit());
+  }
+
+  /** A stored submission's tokenizer. The model is read only the first time. */
+  Tokenizer tokenizer(String id, Supplier<ModelSnapshot> snapshot) {
+    TokenizerFiles files =
+        facts
+            .find(id, TOKENIZER_FILES)
+            .orElseGet(
+                () ->
+                    facts.putIfAbsent(
+                        id,
+                        TOKENIZER_FILES,
+                        new TokenizerFiles(facts.putBlobs(read(snapshot.get())))));
+    return shared(files, () -> facts.blobs(files.sha256ByName()));
+  }
+
+  /** A model's tokenizer, with nothing stored. */
+  Tokenizer tokenizer(ModelSnapshot snapshot) {
+    Map<String, byte[]> contents = read(snapshot);
+    Map<String, String> hashes = new HashMap<>();
+    contents.forEach((name, content) -> hashes.put(name, Digests.sha256(content)));
+    return shared(new TokenizerFiles(hashes), () -> contents);
+  }
+
+  private synchronized Tokenizer shared(
+      TokenizerFiles files, Supplier<Map<String, byte[]>> contents) {
+    WeakReference<Tokenizer> known = tokenizers.get(files);
+    Tokenizer tokenizer = known == null ? null : known.get();
+    if (tokenizer == null) {
+      tokenizer = Tokenizer.of(contents.get());
+      tokenizers.values().removeIf(reference -> reference.get() == null);
+      tokenizers.put(files, new WeakReference<>(tokenizer));
+    }
+    return tokenizer;
+  }
+
+  private static Map<String, byte[]> read(ModelSnapshot snapshot) {
+    return Tokenizer.FILE_NAMES.stream()
+        .filter(snapshot::has)
+        .collect(Collectors.toMap(name -> name, snapshot::read));
+  }
+
+  @Override
+  public synchronized void close() {
+    tokenizers.values().stream()
+        .map(WeakReference::get)
+        .filter(Objects::nonNull)
+        .forEach(Tokenizer::close);
+    tokenizers.clear();
+    if (ownsSource) {
+      source.close();
+    }
+  }
+
+  private record Pin(String repository, @Nullable String commit) {}
+
+  private record TokenizerFiles(Map<String, String> sha256ByName) {}
+}

@@ -1,0 +1,197 @@
+package dev.modelberth.internal.stages;
+
+import dev.modelberth.deploy.Deployer;
+import dev.modelberth.deploy.Deployment;
+import dev.modelberth.deploy.DeploymentListener;
+import dev.modelberth.deploy.DeploymentPlan;
+import dev.modelberth.deploy.DeploymentRef;
+import dev.modelberth.deploy.DeploymentRequest;
+import dev.modelberth.inference.Endpoint;
+import dev.modelberth.internal.Failures;
+import dev.modelberth.pipeline.Lifetime;
+import dev.modelberth.pipeline.PlanContext;
+import dev.modelberth.pipeline.Reclaimer;
+import dev.modelberth.pipeline.Stage;
+import dev.modelberth.pipeline.StageContext;
+import dev.modelberth.pipeline.StageKey;
+import dev.modelberth.pipeline.Values;
+import dev.modelberth.quantize.QuantizationPlan;
+import dev.modelberth.registry.DatabaseException;
+import dev.modelberth.store.Artifact;
+import dev.modelberth.store.ArtifactStore;
+import dev.modelberth.store.Artifacts;
+import dev.modelberth.submission.Submission;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Serves the model with the first deployer that applies. */
+public record DeployStage(
+    String name,
+    StageKey<Artifact> artifact,
+    StageKey<Endpoint> produces,
+    String deployment,
+    Lifetime lifetime,
+    List<Deployer> deployers)
+    implements Stage<Endpoint> {
+  private static final StageKey<Choice> CHOICE = StageKey.unstored("modelberth.deploy.choice");
+
+  public DeployStage {
+    if (!deployment.matches("([a-z][a-z0-9-]{0,19})?")) {
+      throw new IllegalArgumentException(
+          "'%s' can't name a deployment. Use up to 20 lower-case letters, digits and hyphens, starting with a letter."
+              .formatted(deployment));
+    }
+    if (lifetime == Lifetime.STAGE
+        || (lifetime == Lifetime.RUN && produces.equals(StageKeys.ENDPOINT))) {
+      throw new IllegalArgumentException(
+          "With the lifetime %s, the deployment of stage %s would be gone while %s is still used."
+              .formatted(lifetime, name, produces));
+    }
+  }
+
+  @Override
+  public Set<StageKey<?>> needs() {
+    return deployers.stream().anyMatch(Deployer::needsArtifact) ? Set.of(artifact) : Set.of();
+  }
+
+  @Override
+  public String settings() {
+    String kinds = deployers.stream().map(Deployer::kind).collect(Collectors.joining(", "));
+    return kinds
+        + (deployment.isEmpty() ? "" : " as " + deployment)
+        + (lifetime == Lifetime.RUN ? " for the run" : "");
+  }
+
+  @Override
+  public Map<String, Reclaimer> reclaimers() {
+    return DeploymentReclaimer.byKind(deployers);
+  }
+
+  @Override
+  public void plan(PlanContext context) {
+    DeploymentRequest.Builder request = request(context);
+    context
+        .find(StageKeys.beside(artifact, StageKeys.QUANTIZATION))
+        .ifPresent(
+            planned -> {
+              ArtifactStore store = context.get(StageKeys.beside(artifact, StageKeys.STORE));
+              request
+                  .format(planned.format())
+                  .plannedArtifact(Artifacts.in(store).location(planned.artifactId()), store);
+            });
+    List<String> skipped = new ArrayList<>();
+    for (Deployer deployer : deployers) {
+      DeploymentPlan plan = deployer.plan(request.build());
+      if (plan.skipReason().isEmpty()) {
+        context.publish(StageKeys.beside(produces, CHOICE), new Choice(deployer, skipped));
+        skipped.forEach(reason -> context.note("skipped " + reason));
+        plan.notes().forEach(context::note);
+        for (int i = 0; i < plan.manifests().size(); i++) {
+          context.manifest(
+              deployer.kind() + (i == 0 ? "" : "-" + (i + 1)), plan.manifests().get(i));
+        }
+        if (produces.equals(StageKeys.ENDPOINT)) {
+          lint(context);
+        }
+        return;
+      }
+      skipped.add(deployer.kind() + ": " + plan.skipReason().get());
+    }
+    throw context.skip(String.join("; ", skipped));
+  }
+
+  @Override
+  public Endpoint run(StageContext context) throws InterruptedException {
+    Choice choice = context.get(StageKeys.beside(produces, CHOICE));
+    choice.skipped().forEach(reason -> context.log("skipped " + reason));
+    Deployer deployer = choice.deployer();
+    DeploymentRequest.Builder builder = request(context);
+    if (deployer.needsArtifact()) {
+      builder.artifact(
+          context.get(artifact), context.get(StageKeys.beside(artifact, StageKeys.STORE)));
+    }
+    DeploymentRequest request = builder.build();
+    DeploymentRef ref = deployer.locate(request);
+    context.own(DeploymentReclaimer.resource(ref), lifetime);
+    bindToHost(context, deployer, ref);
+    Deployment served = deployer.deploy(request, new LogListener(context));
+    context.attach(StageKeys.beside(produces, StageKeys.DEPLOYMENT), served);
+    return served.endpoint();
+  }
+
+  @Override
+  public boolean isValid(Endpoint endpoint, Values values) throws InterruptedException {
+    DeploymentRef ref =
+        values.find(StageKeys.beside(produces, StageKeys.DEPLOYMENT)).orElseThrow().ref();
+    for (Deployer deployer : deployers) {
+      if (deployer.reaches(ref) && deployer.isServing(ref)) {
+        bindToHost(values, deployer, ref);
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private void bindToHost(Values values, Deployer deployer, DeploymentRef ref) {
+    if (deployer.endsWithHost()) {
+      values
+          .get(StageKeys.SERVING)
+          .stopWithHost(
+              DeploymentReclaimer.resource(ref),
+              new DeploymentReclaimer(List.of(deployer)),
+              produces.equals(StageKeys.ENDPOINT));
+    }
+  }
+
+  private DeploymentRequest.Builder request(Values values) {
+    Submission submission = values.get(StageKeys.SUBMISSION);
+    return DeploymentRequest.builder(
+            values.submissionId() + (deployment.isEmpty() ? "" : "-" + deployment))
+        .owner(values.installation().id())
+        .workFolder(values.installation().home())
+        .model(
+            values
+                .find(StageKeys.beside(artifact, StageKeys.QUANTIZATION))
+                .map(QuantizationPlan::model)
+                .orElse(null))
+        .generation(submission.generation())
+        .labels(submission.labels());
+  }
+
+  private static void lint(PlanContext context) {
+    if (UploadStage.plansClassifier(context)) {
+      return;
+    }
+    Submission submission = context.get(StageKeys.SUBMISSION);
+    try {
+      submission
+          .formatter()
+          .lint(context.get(StageKeys.TOKENIZER), submission.stopWords())
+          .forEach(warning -> context.warn(warning.message()));
+    } catch (DatabaseException e) {
+      throw e;
+    } catch (RuntimeException e) {
+      // Deploying needs no tokenizer. A later stage that does will refuse.
+      context.warn("The formatter was not checked against the model. " + Failures.describe(e));
+    }
+  }
+
+  private record Choice(Deployer deployer, List<String> skipped) {}
+
+  /** Passes a deployer's news on as the stage's log. */
+  private record LogListener(StageContext context) implements DeploymentListener {
+    @Override
+    public void onPhase(Phase phase, String detail) {
+      context.log(phase.name().toLowerCase(Locale.ROOT) + ": " + detail);
+    }
+
+    @Override
+    public void onLog(String line) {
+      context.log("| " + line);
+    }
+  }
+}

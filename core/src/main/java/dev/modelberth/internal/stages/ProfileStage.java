@@ -1,0 +1,44 @@
+package dev.modelberth.internal.stages;
+
+import dev.modelberth.inference.Endpoint;
+import dev.modelberth.pipeline.PlanContext;
+import dev.modelberth.pipeline.Stage;
+import dev.modelberth.pipeline.StageContext;
+import dev.modelberth.pipeline.StageKey;
+import dev.modelberth.stress.Profile;
+import dev.modelberth.stress.ProfileResult;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+
+/** Measures the endpoint at rising concurrency, under the load that users will send. */
+public record ProfileStage(
+    String name,
+    StageKey<Endpoint> endpoint,
+    StageKey<ProfileResult> produces,
+    UnaryOperator<Profile.Builder> configure)
+    implements Stage<ProfileResult> {
+
+  @Override
+  public Set<StageKey<?>> needs() {
+    return Set.of(endpoint);
+  }
+
+  @Override
+  public void plan(PlanContext context) {
+    UserLoad.rehearse(context);
+    Profile unused =
+        configure.apply(Profile.builder().check(UserLoad.check(context).build())).build();
+  }
+
+  @Override
+  public ProfileResult run(StageContext context) throws InterruptedException {
+    Profile.Builder profile =
+        Profile.builder().check(UserLoad.check(context).build()).progress(UserLoad.relay(context));
+    ProfileResult result = configure.apply(profile).build().run(context.get(endpoint));
+    if (result.interrupted()) {
+      throw new InterruptedException("The profile was interrupted.");
+    }
+    result.warnings().forEach(context::log);
+    return result;
+  }
+}

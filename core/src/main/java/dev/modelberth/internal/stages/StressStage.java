@@ -1,0 +1,55 @@
+package dev.modelberth.internal.stages;
+
+import dev.modelberth.inference.Endpoint;
+import dev.modelberth.pipeline.PlanContext;
+import dev.modelberth.pipeline.Stage;
+import dev.modelberth.pipeline.StageContext;
+import dev.modelberth.pipeline.StageKey;
+import dev.modelberth.stress.StressCheck;
+import dev.modelberth.stress.StressResult;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+
+/** Checks the endpoint under the load that users will send. Only a pass lets the run go on. */
+public record StressStage(
+    String name,
+    StageKey<Endpoint> endpoint,
+    StageKey<StressResult> produces,
+    UnaryOperator<StressCheck.Builder> configure)
+    implements Stage<StressResult> {
+
+  @Override
+  public Set<StageKey<?>> needs() {
+    return Set.of(endpoint);
+  }
+
+  @Override
+  public void plan(PlanContext context) {
+    UserLoad.rehearse(context);
+    context.note(configure.apply(UserLoad.check(context)).build().toString());
+  }
+
+  @Override
+  public StressResult run(StageContext context) throws InterruptedException {
+    // Unlike another stage, a check is not skipped along with its input: a skip never passes a
+    // gate.
+    Endpoint target =
+        context
+            .find(endpoint)
+            .orElseThrow(
+                () ->
+                    new IllegalStateException(
+                        "There is no endpoint to check, because its stage was skipped."));
+    StressResult result =
+        configure
+            .apply(UserLoad.check(context).progress(UserLoad.relay(context)))
+            .build()
+            .run(target);
+    if (result.interrupted()) {
+      throw new InterruptedException("The check was interrupted.");
+    }
+    result.warnings().forEach(context::log);
+    Gate.enforce(result.verdict(), context);
+    return result;
+  }
+}

@@ -1,0 +1,100 @@
+package dev.modelberth.internal.stages;
+
+import dev.modelberth.format.Conversation;
+import dev.modelberth.format.Tokenizer;
+import dev.modelberth.inference.GenerationParams;
+import dev.modelberth.inference.Input;
+import dev.modelberth.pipeline.PlanContext;
+import dev.modelberth.pipeline.StageContext;
+import dev.modelberth.pipeline.Values;
+import dev.modelberth.stress.Progress;
+import dev.modelberth.stress.StressCheck;
+import dev.modelberth.submission.Submission;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** The load that users will put on a submission: full prompts that share no long prefix. */
+final class UserLoad {
+  private static final int MAX_WARM_UP_REQUESTS = 15;
+  private static final int WORDS_PER_SENTENCE = 7;
+  private static final List<List<String>> SLOTS =
+      Stream.of(
+              "I We You They Friends People Neighbours Children Sailors Teachers Travellers Cooks",
+              "often never always sometimes rarely once still quietly really usually gladly soon",
+              "found painted wanted carried watched followed visited opened missed built sold lost",
+              "the a that this our your every another some their one my",
+              "old green quiet strange small bright famous broken warm distant wooden secret",
+              "garden boat letter house market story river piano window road castle kitchen",
+              "today. yesterday. again. together. outside. there. tonight. early. alone. first.")
+          .map(words -> List.of(words.split(" ", -1)))
+          .toList();
+
+  private UserLoad() {}
+
+  /** A check with the submission's prompts and parameters, for the host to adjust. */
+  static StressCheck.Builder check(Values values) {
+    Submission submission = values.get(StageKeys.SUBMISSION);
+    Tokenizer tokenizer = values.get(StageKeys.TOKENIZER);
+    GenerationParams generation = submission.generation();
+    // A new seed each time: a server that has seen a prompt answers it from its cache.
+    long seed = ThreadLocalRandom.current().nextLong();
+    return StressCheck.builder()
+        .generation(generation.toBuilder().stopWords(submission.stopWords()).build())
+        .stopTokenIds(
+            submission.stopWords().stream()
+                .flatMapToInt(word -> tokenizer.controlTokenId(word).stream())
+                .boxed()
+                .toList())
+        .logProbabilities(
+            generation.bestOf() > 1
+                && submission.rewardModel().equals(Submission.DEFAULT_REWARD_MODEL))
+        .inputs(index -> Input.tokens(prompt(submission, tokenizer, seed + index)))
+        .credentials(values.get(StageKeys.SERVING).credentials())
+        .warmUpUntilSettled(MAX_WARM_UP_REQUESTS);
+  }
+
+  /** A seeded chat that is longer than the submission's budget, formatted and cut to it. */
+  static int[] prompt(Submission submission, Tokenizer tokenizer, long seed) {
+    SplittableRandom random = new SplittableRandom(seed);
+    int budget = submission.generation().maxInputTokens();
+    Conversation.Builder chat =
+        Conversation.builder()
+            .botName("Robin")
+            .userName("You")
+            .memory(sentence(random))
+            .prompt(sentence(random));
+    for (int words = 0; words <= budget; words += 2 * WORDS_PER_SENTENCE) {
+      chat.bot(sentence(random)).user(sentence(random));
+    }
+    return submission.formatter().format(chat.build(), tokenizer, budget).tokenIds();
+  }
+
+  private static String sentence(SplittableRandom random) {
+    return SLOTS.stream()
+        .map(words -> words.get(random.nextInt(words.size())))
+        .collect(Collectors.joining(" "));
+  }
+
+  /**
+   * Refuses now what would fail every request later, such as a budget too small for the templates.
+   * Skips the stage for a model that takes no such load.
+   */
+  static void rehearse(PlanContext context) {
+    if (UploadStage.plansClassifier(context)) {
+      throw context.skip("a classifier writes no replies");
+    }
+    prompt(context.get(StageKeys.SUBMISSION), context.get(StageKeys.TOKENIZER), 0);
+  }
+
+  /** Passes a check's progress on to the run's listeners. */
+  static Consumer<Progress> relay(StageContext context) {
+    return progress -> {
+      String prefix = progress.phase().equals("warm-up") ? "warm-up " : "";
+      context.progress(progress.done(), progress.total(), prefix + progress.unit());
+    };
+  }
+}

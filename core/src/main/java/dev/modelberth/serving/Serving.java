@@ -1,0 +1,48 @@
+package dev.modelberth.serving;
+
+import dev.modelberth.chat.ModelChat;
+import dev.modelberth.inference.Credentials;
+import dev.modelberth.inference.Endpoint;
+import dev.modelberth.pipeline.Reclaimer;
+import dev.modelberth.pipeline.Resource;
+import dev.modelberth.pipeline.StageContext;
+import dev.modelberth.score.Classifier;
+import dev.modelberth.source.ModelSource;
+import dev.modelberth.store.Artifact;
+import dev.modelberth.store.ArtifactStore;
+import java.util.Optional;
+
+/**
+ * What a host lends to the stages of one submission, as {@code Stages.SERVING}. The built-in stages
+ * have nothing more. Thread-safe.
+ */
+public interface Serving {
+  /** Where the host reads models from. Don't close it. */
+  ModelSource source();
+
+  /** Finds the secrets that endpoints name. */
+  Credentials credentials();
+
+  /**
+   * Opens a chat at any endpoint of this submission, as users would have it. The caller closes it.
+   */
+  ModelChat openChat(Endpoint endpoint);
+
+  /**
+   * Opens a client for a deployed classifier. The caller closes it.
+   *
+   * @return empty if no submission has that id
+   */
+  Optional<Classifier> openClassifier(String submissionId);
+
+  /** Stores a classifier's small files with the stage's result, so that any host can call it. */
+  void keepClassifier(StageContext context, Artifact artifact, ArtifactStore store);
+
+  /**
+   * Has a resource that the run {@linkplain StageContext#own owns} stopped when this host closes,
+   * unless another host has adopted it by then.
+   *
+   * @param servesUsers whether the submission is then deactivated
+   */
+  void stopWithHost(Resource resource, Reclaimer reclaimer, boolean servesUsers);
+}
