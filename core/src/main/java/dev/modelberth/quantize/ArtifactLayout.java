@@ -1,8 +1,8 @@
 package dev.modelberth.quantize;
 
 import dev.modelberth.source.ModelInfo;
-import dev.modelberth.source.internal.Feed;
-import dev.modelberth.source.internal.Tensor;
+import dev.modelberth.source.internal.checkpoint.Feed;
+import dev.modelberth.source.internal.families.Tensor;
 import dev.modelberth.store.ArtifactFormat;
 import java.util.Comparator;
 import java.util.List;

@@ -4,9 +4,9 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.modelberth.quantize.TensorParallel.Width;
 import dev.modelberth.source.ModelInfo;
 import dev.modelberth.source.ModelSnapshot;
-import dev.modelberth.source.internal.ModelConfig;
-import dev.modelberth.source.internal.ModelFiles;
-import dev.modelberth.source.internal.StoredModel;
+import dev.modelberth.source.internal.checkpoint.StoredModel;
+import dev.modelberth.source.internal.config.ModelConfig;
+import dev.modelberth.source.internal.files.ModelFiles;
 import dev.modelberth.store.ArtifactFormat;
 import java.util.ArrayList;
 import java.util.List;
@@ -32,7 +32,7 @@ final class AsIsLayout {
               + " The w4a16 recipe is symmetric.");
     }
     return new ArtifactLayout(
-        stored.info(),
+        stored.summarize(ModelInfo::new),
         Recipe.asIs(),
         isCompressedTensors(config)
             ? ArtifactFormat.COMPRESSED_TENSORS
@@ -54,7 +54,7 @@ final class AsIsLayout {
     if (recipe.groupSize().orElse(group) != group) {
       throw new IllegalArgumentException("Its group size is " + group + ".");
     }
-    if (!shape(stored.info()).equals(shape(ModelInfo.of(original)))) {
+    if (!shape(stored.summarize(ModelInfo::new)).equals(shape(ModelInfo.of(original)))) {
       throw new IllegalArgumentException("Its shapes are those of another model.");
     }
   }
@@ -90,7 +90,8 @@ final class AsIsLayout {
         expertWidth > 0
             ? new Width("an expert's", expertWidth, true, true)
             : new Width("down_proj's", denseWidth, true, false);
-    TensorParallel parallel = new TensorParallel(stored.info().architecture(), gpus);
+    TensorParallel parallel =
+        new TensorParallel(stored.summarize(ModelInfo::new).architecture(), gpus);
     if (group > 0 && !parallel.fits(width, group)) {
       throw parallel.refusal(
           "A model quantized with group size " + group,

@@ -1,7 +1,7 @@
 package dev.modelberth.quantize;
 
-import dev.modelberth.source.internal.Role;
-import dev.modelberth.source.internal.Tensor;
+import dev.modelberth.source.internal.families.Role;
+import dev.modelberth.source.internal.families.Tensor;
 
 /**
  * A classifier's last layers, which llama-server doesn't run. They are stored beside the GGUF file

@@ -3,7 +3,7 @@ package dev.modelberth.quantize;
 import dev.modelberth.quantize.Kernel.UnusableWeight;
 import dev.modelberth.quantize.Piece.Extent;
 import dev.modelberth.source.InvalidModelException;
-import dev.modelberth.source.internal.Tensor;
+import dev.modelberth.source.internal.families.Tensor;
 import java.util.HashMap;
 import java.util.Map;
 

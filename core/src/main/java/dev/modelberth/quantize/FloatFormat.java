@@ -1,6 +1,6 @@
 package dev.modelberth.quantize;
 
-import dev.modelberth.source.internal.Tensor;
+import dev.modelberth.source.internal.families.Tensor;
 
 /** A format of unquantized weights. */
 enum FloatFormat implements Encoding {

@@ -1,5 +1,7 @@
 package dev.modelberth.quantize;
 
+import dev.modelberth.quantize.Kernel.UnusableWeight;
+
 /** Leaves weights unquantized: checks them, and converts or rescales them where asked. */
 final class FloatKernel implements Kernel {
   private final FloatFormat target;

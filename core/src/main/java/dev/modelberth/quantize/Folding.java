@@ -1,9 +1,9 @@
 package dev.modelberth.quantize;
 
 import dev.modelberth.source.ModelSnapshot;
-import dev.modelberth.source.internal.Feed;
-import dev.modelberth.source.internal.InParallel;
-import dev.modelberth.source.internal.Tensor;
+import dev.modelberth.source.internal.checkpoint.Feed;
+import dev.modelberth.source.internal.families.Tensor;
+import dev.modelberth.source.internal.files.InParallel;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;

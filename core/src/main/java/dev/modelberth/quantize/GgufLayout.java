@@ -3,9 +3,9 @@ package dev.modelberth.quantize;
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.modelberth.source.internal.Checkpoint;
-import dev.modelberth.source.internal.ModelFiles;
-import dev.modelberth.source.internal.Tensor;
+import dev.modelberth.source.internal.checkpoint.Checkpoint;
+import dev.modelberth.source.internal.families.Tensor;
+import dev.modelberth.source.internal.files.ModelFiles;
 import dev.modelberth.store.ArtifactFormat;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;

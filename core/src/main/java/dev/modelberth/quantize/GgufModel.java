@@ -1,11 +1,11 @@
 package dev.modelberth.quantize;
 
 import dev.modelberth.source.InvalidModelException;
-import dev.modelberth.source.internal.Checkpoint;
-import dev.modelberth.source.internal.GgufProfile;
-import dev.modelberth.source.internal.ModelConfig;
-import dev.modelberth.source.internal.Role;
-import dev.modelberth.source.internal.Tensor;
+import dev.modelberth.source.internal.checkpoint.Checkpoint;
+import dev.modelberth.source.internal.config.ModelConfig;
+import dev.modelberth.source.internal.families.GgufProfile;
+import dev.modelberth.source.internal.families.Role;
+import dev.modelberth.source.internal.families.Tensor;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.modelberth.quantize;
 
-import dev.modelberth.source.internal.ModelConfig;
-import dev.modelberth.source.internal.Rope;
+import dev.modelberth.source.internal.config.ModelConfig;
+import dev.modelberth.source.internal.config.Rope;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

@@ -1,8 +1,8 @@
 package dev.modelberth.quantize;
 
-import dev.modelberth.source.internal.Checkpoint;
-import dev.modelberth.source.internal.Role;
-import dev.modelberth.source.internal.Tensor;
+import dev.modelberth.source.internal.checkpoint.Checkpoint;
+import dev.modelberth.source.internal.families.Role;
+import dev.modelberth.source.internal.families.Tensor;
 
 /** Chooses each tensor's type as llama-quantize does for the recipe of the same name. */
 record GgufTypes(Scheme scheme, Checkpoint checkpoint) {

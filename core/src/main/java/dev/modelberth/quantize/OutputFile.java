@@ -1,7 +1,7 @@
 package dev.modelberth.quantize;
 
 import dev.modelberth.source.ModelSnapshot;
-import dev.modelberth.source.internal.ModelFiles;
+import dev.modelberth.source.internal.files.ModelFiles;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;

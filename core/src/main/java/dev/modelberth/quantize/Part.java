@@ -1,7 +1,7 @@
 package dev.modelberth.quantize;
 
 import dev.modelberth.source.ModelFile;
-import dev.modelberth.source.internal.Tensor;
+import dev.modelberth.source.internal.families.Tensor;
 import java.nio.ByteBuffer;
 
 /** A stretch of an output file, whose size is known before any weight is read. */

@@ -2,7 +2,7 @@ package dev.modelberth.quantize;
 
 import dev.modelberth.source.ModelSnapshot;
 import dev.modelberth.source.ModelSource;
-import dev.modelberth.source.internal.Checkpoint;
+import dev.modelberth.source.internal.checkpoint.Checkpoint;
 import dev.modelberth.store.Artifact;
 import dev.modelberth.store.ArtifactStore;
 import dev.modelberth.store.ArtifactUpload;

@@ -2,9 +2,9 @@ package dev.modelberth.quantize;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.modelberth.source.internal.DType;
-import dev.modelberth.source.internal.ModelFiles;
-import dev.modelberth.source.internal.Tensor;
+import dev.modelberth.source.internal.families.Tensor;
+import dev.modelberth.source.internal.files.ModelFiles;
+import dev.modelberth.source.internal.weights.DType;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;

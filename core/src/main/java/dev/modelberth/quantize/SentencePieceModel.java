@@ -2,7 +2,7 @@ package dev.modelberth.quantize;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.modelberth.source.internal.JsonFiles;
+import dev.modelberth.source.internal.files.JsonFiles;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;

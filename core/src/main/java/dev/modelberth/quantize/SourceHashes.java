@@ -2,7 +2,7 @@ package dev.modelberth.quantize;
 
 import dev.modelberth.source.ModelReadException;
 import dev.modelberth.source.ModelSnapshot;
-import dev.modelberth.source.internal.FileVerifier;
+import dev.modelberth.source.internal.files.FileVerifier;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

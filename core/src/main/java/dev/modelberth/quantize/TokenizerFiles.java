@@ -3,7 +3,7 @@ package dev.modelberth.quantize;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.modelberth.source.InvalidModelException;
 import dev.modelberth.source.ModelSnapshot;
-import dev.modelberth.source.internal.JsonFiles;
+import dev.modelberth.source.internal.files.JsonFiles;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -7,7 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.modelberth.source.ModelSnapshot;
-import dev.modelberth.source.internal.JsonFiles;
+import dev.modelberth.source.internal.files.JsonFiles;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

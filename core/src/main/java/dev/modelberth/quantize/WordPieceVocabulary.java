@@ -3,7 +3,7 @@ package dev.modelberth.quantize;
 import static dev.modelberth.quantize.GgufTokenizer.PREFIX;
 
 import dev.modelberth.source.InvalidModelException;
-import dev.modelberth.source.internal.JsonFiles;
+import dev.modelberth.source.internal.files.JsonFiles;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;

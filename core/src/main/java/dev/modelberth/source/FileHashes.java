@@ -3,8 +3,8 @@ package dev.modelberth.source;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 
 import dev.modelberth.internal.Digests;
-import dev.modelberth.source.internal.InParallel;
-import dev.modelberth.source.internal.ReadFailures;
+import dev.modelberth.source.internal.files.InParallel;
+import dev.modelberth.source.internal.files.ReadFailures;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;

@@ -1,8 +1,8 @@
 package dev.modelberth.source;
 
 import dev.modelberth.internal.Digests;
-import dev.modelberth.source.internal.ModelFiles;
-import dev.modelberth.source.internal.ReadFailures;
+import dev.modelberth.source.internal.files.ModelFiles;
+import dev.modelberth.source.internal.files.ReadFailures;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -66,10 +66,10 @@ final class FolderSnapshot implements ModelSnapshot {
     }
     try {
       if (!stamp.equals(FileStamp.of(folder.resolve(name)))) {
-        throw ReadFailures.changed(this, name);
+        throw ReadFailures.changed(repository(), name);
       }
     } catch (IOException e) {
-      throw ReadFailures.reading(this, name, e);
+      throw ReadFailures.reading(repository(), name, e);
     }
     return new ModelFile(name, stamp.size(), null);
   }

@@ -1,6 +1,6 @@
 package dev.modelberth.source;
 
-import dev.modelberth.source.internal.ReadFailures;
+import dev.modelberth.source.internal.files.ReadFailures;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;

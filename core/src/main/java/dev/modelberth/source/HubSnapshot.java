@@ -1,8 +1,8 @@
 package dev.modelberth.source;
 
-import dev.modelberth.source.internal.InParallel;
-import dev.modelberth.source.internal.ModelFiles;
-import dev.modelberth.source.internal.ReadFailures;
+import dev.modelberth.source.internal.files.InParallel;
+import dev.modelberth.source.internal.files.ModelFiles;
+import dev.modelberth.source.internal.files.ReadFailures;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Collections;
@@ -111,7 +111,7 @@ final class HubSnapshot implements ModelSnapshot {
             }
           });
     } catch (IOException e) {
-      throw ReadFailures.reading(this, name, e);
+      throw ReadFailures.reading(repository(), name, e);
     }
   }
 

@@ -1,6 +1,6 @@
 package dev.modelberth.source;
 
-import dev.modelberth.source.internal.StoredModel;
+import dev.modelberth.source.internal.checkpoint.StoredModel;
 
 /**
  * What a model's config and safetensors headers say about it. A number that the config doesn't give
@@ -30,6 +30,6 @@ public record ModelInfo(
    * @throws InvalidModelException if the config or a weight file is missing or malformed
    */
   public static ModelInfo of(ModelSnapshot snapshot) {
-    return StoredModel.of(snapshot).info();
+    return StoredModel.of(snapshot).summarize(ModelInfo::new);
   }
 }

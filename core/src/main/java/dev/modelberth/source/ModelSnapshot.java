@@ -1,7 +1,7 @@
 package dev.modelberth.source;
 
-import dev.modelberth.source.internal.FileVerifier;
-import dev.modelberth.source.internal.ReadFailures;
+import dev.modelberth.source.internal.files.FileDigest;
+import dev.modelberth.source.internal.files.ReadFailures;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
@@ -64,9 +64,10 @@ public interface ModelSnapshot {
               .formatted(name, repository(), file.size(), MAX_READ_BYTES));
     }
     byte[] bytes = read(name, 0, (int) file.size());
-    FileVerifier verifier = FileVerifier.of(this, name);
-    verifier.update(0, bytes, 0, bytes.length);
-    verifier.finish();
+    if (!file(name).equals(file)) {
+      throw ReadFailures.changed(repository(), name);
+    }
+    new FileDigest(repository(), file).update(bytes, 0, bytes.length).finish();
     return bytes;
   }
 
@@ -83,7 +84,7 @@ public interface ModelSnapshot {
       }
       return bytes;
     } catch (IOException e) {
-      throw ReadFailures.reading(this, name, e);
+      throw ReadFailures.reading(repository(), name, e);
     }
   }
 }

@@ -6,9 +6,9 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.modelberth.fixtures.TinyModels;
 import dev.modelberth.fixtures.TinyModels.Family;
-import dev.modelberth.source.internal.DType;
-import dev.modelberth.source.internal.JsonFiles;
-import dev.modelberth.source.internal.StoredTensor;
+import dev.modelberth.source.internal.files.JsonFiles;
+import dev.modelberth.source.internal.weights.DType;
+import dev.modelberth.source.internal.weights.StoredTensor;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;

@@ -9,7 +9,7 @@ import dev.modelberth.fixtures.TinyModels;
 import dev.modelberth.fixtures.TinyModels.Family;
 import dev.modelberth.source.InvalidModelException;
 import dev.modelberth.source.ModelSource;
-import dev.modelberth.source.internal.Checkpoint;
+import dev.modelberth.source.internal.checkpoint.Checkpoint;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;

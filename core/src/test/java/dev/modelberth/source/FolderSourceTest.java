@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.modelberth.fixtures.TinyModels;
 import dev.modelberth.fixtures.TinyModels.Family;
-import dev.modelberth.source.internal.FileVerifier;
+import dev.modelberth.source.internal.files.FileVerifier;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

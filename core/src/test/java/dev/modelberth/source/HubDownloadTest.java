@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.sun.net.httpserver.HttpExchange;
 import dev.modelberth.fixtures.LoopbackHub;
 import dev.modelberth.fixtures.LoopbackHub.Listing;
-import dev.modelberth.source.internal.FileVerifier;
+import dev.modelberth.source.internal.files.FileVerifier;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -7,7 +7,7 @@ import dev.modelberth.fixtures.LoopbackHub;
 import dev.modelberth.fixtures.LoopbackHub.Listing;
 import dev.modelberth.fixtures.TinyModels;
 import dev.modelberth.fixtures.TinyModels.Family;
-import dev.modelberth.source.internal.ModelFiles;
+import dev.modelberth.source.internal.files.ModelFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
