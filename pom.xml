@@ -218,7 +218,7 @@
             <detectOfflineLinks>false</detectOfflineLinks>
             <sourceFileExcludes>
               <exclude>**/internal/**</exclude>
-              <exclude>**/quantize/Vector*.java</exclude>
+              <exclude>**/kernels/Vector*.java</exclude>
             </sourceFileExcludes>
             <!-- So that what is left out can still be found. -->
             <additionalDependencies>

@@ -119,7 +119,7 @@
             <id>default-compile</id>
             <configuration>
               <excludes>
-                <exclude>**/quantize/Vector*.java</exclude>
+                <exclude>**/kernels/Vector*.java</exclude>
               </excludes>
             </configuration>
           </execution>
@@ -133,7 +133,7 @@
             </goals>
             <configuration>
               <includes>
-                <include>**/quantize/Vector*.java</include>
+                <include>**/kernels/Vector*.java</include>
               </includes>
               <release combine.self="override"/>
               <source>${maven.compiler.release}</source>

@@ -1,6 +1,8 @@
 package dev.modelberth.quantize;
 
 import dev.modelberth.internal.Digests;
+import dev.modelberth.quantize.internal.layout.ArtifactLayout;
+import dev.modelberth.quantize.internal.layout.OutputFile;
 import dev.modelberth.source.ModelInfo;
 import dev.modelberth.source.ModelSnapshot;
 import dev.modelberth.store.ArtifactFormat;

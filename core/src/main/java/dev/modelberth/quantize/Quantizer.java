@@ -1,5 +1,11 @@
 package dev.modelberth.quantize;
 
+import dev.modelberth.quantize.internal.gguf.GgufLayout;
+import dev.modelberth.quantize.internal.layout.ArtifactLayout;
+import dev.modelberth.quantize.internal.layout.OutputFile;
+import dev.modelberth.quantize.internal.safetensors.AsIsLayout;
+import dev.modelberth.quantize.internal.safetensors.CompressedTensorsLayout;
+import dev.modelberth.quantize.internal.streaming.Transfer;
 import dev.modelberth.source.ModelSnapshot;
 import dev.modelberth.source.ModelSource;
 import dev.modelberth.source.internal.checkpoint.Checkpoint;
@@ -143,7 +149,16 @@ public final class Quantizer {
       throw new IllegalArgumentException(
           "There is no share %d among %d. They are numbered from 0.".formatted(index, count));
     }
-    new Transfer(plan, plan.share(index, count), upload(plan, store), threads, progress).run();
+    List<OutputFile> share = plan.share(index, count);
+    long total = share.stream().mapToLong(OutputFile::sourceBytes).sum();
+    new Transfer(
+            plan.snapshot(),
+            plan.layout().foldingGroups(),
+            share,
+            upload(plan, store),
+            threads,
+            done -> progress.onProgress(done, total))
+        .run();
   }
 
   /**

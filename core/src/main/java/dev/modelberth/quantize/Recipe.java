@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.modelberth.internal.Json;
+import dev.modelberth.quantize.internal.layout.Scheme;
 import dev.modelberth.store.ArtifactFormat;
 import java.util.Arrays;
 import java.util.List;
@@ -21,7 +22,6 @@ import org.jspecify.annotations.Nullable;
 public final class Recipe {
   private static final int VERSION = 1;
   private static final long DEFAULT_SHARD_BYTES = 4_000_000_000L;
-  static final List<Integer> GROUP_SIZES = List.of(128, 64, 32);
 
   private final Options options;
 
@@ -128,7 +128,7 @@ public final class Recipe {
    */
   public Recipe groupSize(int size) {
     require(scheme().hasGroups(), "A group size", "w4a16 and w8a16");
-    if (!GROUP_SIZES.contains(size)) {
+    if (!Scheme.GROUP_SIZES.contains(size)) {
       throw new IllegalArgumentException(
           "vLLM takes a group size of 32, 64 or 128, not " + size + ".");
     }

@@ -3,8 +3,8 @@ package dev.modelberth.source;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 
 import dev.modelberth.internal.Digests;
-import dev.modelberth.source.internal.files.InParallel;
 import dev.modelberth.source.internal.files.ReadFailures;
+import dev.modelberth.source.internal.files.WorkerPool;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -29,7 +29,7 @@ final class FileHashes {
 
   /** The files' hashes, in the same order, computed on every core. */
   List<String> sha256(List<Path> files) {
-    return InParallel.map(files, Runtime.getRuntime().availableProcessors(), this::recallOrHash);
+    return WorkerPool.map(files, Runtime.getRuntime().availableProcessors(), this::recallOrHash);
   }
 
   private String recallOrHash(Path file) {

@@ -1,8 +1,8 @@
 package dev.modelberth.source;
 
-import dev.modelberth.source.internal.files.InParallel;
 import dev.modelberth.source.internal.files.ModelFiles;
 import dev.modelberth.source.internal.files.ReadFailures;
+import dev.modelberth.source.internal.files.WorkerPool;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Collections;
@@ -56,7 +56,7 @@ final class HubSnapshot implements ModelSnapshot {
   }
 
   private HubSnapshot withThoseThatExist(List<String> candidates) {
-    for (Optional<ModelFile> found : InParallel.map(candidates, PARALLEL_PROBES, this::head)) {
+    for (Optional<ModelFile> found : WorkerPool.map(candidates, PARALLEL_PROBES, this::head)) {
       found.ifPresent(file -> described.put(file.name(), file));
     }
     return new HubSnapshot(client, repository, commit, described.keySet(), described);

@@ -5,18 +5,22 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.modelberth.fixtures.TinyModels;
 import dev.modelberth.fixtures.TinyModels.Family;
+import dev.modelberth.quantize.internal.kernels.GgmlType;
+import dev.modelberth.quantize.internal.kernels.KernelsTest;
 import java.io.IOException;
 import java.nio.FloatBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Our GGUF files beside those that the real llama-quantize makes of the same weights. */
+@Tag("integration")
 class LlamaQuantizeParityTest {
   private static final List<Integer> K_QUANTS = List.of(GgmlType.Q4_K.id, GgmlType.Q6_K.id);
 

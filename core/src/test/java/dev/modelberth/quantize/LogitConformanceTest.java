@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.util.DoubleSummaryStatistics;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -19,6 +20,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Our GGUF files in the real llama-server, against what transformers computes from the source. */
+@Tag("integration")
 class LogitConformanceTest {
   /** llama.cpp rounds activations to BF16 before a BF16 matrix, and transformers ran in F32. */
   private static final double BF16_NOISE = 0.05;

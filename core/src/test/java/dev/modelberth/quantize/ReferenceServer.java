@@ -21,8 +21,8 @@ import java.util.List;
 import java.util.Map;
 
 /** The real llama-server on an artifact, with the settings under which it computes most exactly. */
-final class ReferenceServer implements AutoCloseable {
-  static final ObjectMapper JSON = new ObjectMapper();
+public final class ReferenceServer implements AutoCloseable {
+  public static final ObjectMapper JSON = new ObjectMapper();
   private static final Duration PATIENCE = Duration.ofMinutes(2);
 
   private final Transport transport = new Transport(Credentials.environment());

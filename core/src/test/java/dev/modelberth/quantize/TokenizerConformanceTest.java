@@ -14,6 +14,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -23,6 +24,7 @@ import org.junit.jupiter.params.provider.CsvSource;
  * Our vocabularies in the real llama-server, against the ids of the reference tokenizers. The small
  * byte-level vocabulary has merges across every kind of boundary, so a wrong split shows.
  */
+@Tag("integration")
 class TokenizerConformanceTest {
   @TempDir Path folder;
 

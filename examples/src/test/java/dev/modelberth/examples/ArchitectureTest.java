@@ -2,6 +2,7 @@ package dev.modelberth.examples;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.GeneralCodingRules.NO_CLASSES_SHOULD_ACCESS_STANDARD_STREAMS;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.base.DescribedPredicate;
@@ -22,6 +23,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Holds the rules in docs/architecture.md. */
 class ArchitectureTest {
@@ -275,5 +277,26 @@ class ArchitectureTest {
     }
     boolean adapter = type.getSimpleName().endsWith("Builder") || partOf(type).equals("metrics");
     return shown.startsWith("java") || (adapter && !shown.startsWith("com.fasterxml"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"source", "quantize"})
+  void noCircleRunsThroughThePackagesThatReadAndWriteWeights(String part) {
+    String api = ROOT + "." + part;
+    slices().matching(api + ".internal.(*)..").should().beFreeOfCycles().check(LIBRARY);
+    for (JavaClass type : LIBRARY.getPackage(api).getClasses()) {
+      type.getDirectDependenciesFromSelf().stream()
+          .map(dependency -> dependency.getTargetClass())
+          .filter(used -> used.getPackageName().startsWith(api + ".internal"))
+          .forEach(
+              used ->
+                  assertThat(used.getTransitiveDependenciesFromSelf())
+                      .as("%s, which %s uses", used.getName(), type.getName())
+                      .noneMatch(dependency -> dependency.getTargetClass().equals(type)));
+    }
+    assertThat(LIBRARY.getPackage(ROOT + ".quantize").getClasses())
+        .filteredOn(JavaClass::isTopLevelClass)
+        .extracting(JavaClass::getSimpleName)
+        .isSubsetOf("Quantizer", "QuantizationPlan", "Recipe", "package-info");
   }
 }

@@ -79,8 +79,8 @@ public final class Checkpoint {
   }
 
   /** Where column factors can be folded into the tensor before, layer by layer. */
-  public List<Feed> feeds() {
-    return Feeds.in(tensors);
+  public List<FoldingGroup> foldingGroups() {
+    return FoldingGroup.in(tensors);
   }
 
   /**

@@ -5,8 +5,8 @@ import dev.modelberth.source.ModelSnapshot;
 import dev.modelberth.source.internal.config.ModelConfig;
 import dev.modelberth.source.internal.families.Architecture;
 import dev.modelberth.source.internal.families.Architectures;
-import dev.modelberth.source.internal.files.InParallel;
 import dev.modelberth.source.internal.files.ModelFiles;
+import dev.modelberth.source.internal.files.WorkerPool;
 import dev.modelberth.source.internal.weights.Safetensors;
 import dev.modelberth.source.internal.weights.StoredTensor;
 import java.util.Arrays;
@@ -58,7 +58,7 @@ public final class StoredModel {
 
   private static Map<String, StoredTensor> readHeaders(ModelSnapshot snapshot) {
     List<List<StoredTensor>> headers =
-        InParallel.map(
+        WorkerPool.map(
             ModelFiles.weights(snapshot),
             PARALLEL_HEADERS,
             file -> Safetensors.read(snapshot, file));

@@ -5,7 +5,10 @@ import static dev.modelberth.source.internal.families.Tensor.NONE;
 import dev.modelberth.source.InvalidModelException;
 import dev.modelberth.source.internal.config.ModelConfig;
 import dev.modelberth.source.internal.files.ModelFiles;
+import dev.modelberth.source.internal.weights.FloatFormat;
+import dev.modelberth.source.internal.weights.StoredRows;
 import dev.modelberth.source.internal.weights.StoredTensor;
+import dev.modelberth.source.internal.weights.TensorRows;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -157,19 +160,9 @@ public final class Layout {
       boolean vector = shape.size() == 1;
       int rows = vector ? 1 : shape.get(0).intValue();
       int columns = shape.get(shape.size() - 1).intValue();
-      tensors.add(
-          new Tensor(
-              name,
-              role,
-              bias,
-              layer,
-              expert,
-              vector,
-              rows,
-              columns,
-              stored.dtype(),
-              stored.file(),
-              stored.offset()));
+      FloatFormat format = FloatFormat.valueOf(stored.dtype().name());
+      TensorRows source = new StoredRows(format, columns, stored.file(), stored.offset());
+      tensors.add(new Tensor(name, role, bias, layer, expert, vector, rows, source));
     }
   }
 }

@@ -48,4 +48,8 @@ public enum Role {
   public boolean isKeptLinear() {
     return this == ROUTER || this == OUTPUT || this == POOLER || this == SCORE;
   }
+
+  public boolean isClassifierHead() {
+    return this == POOLER || this == SCORE;
+  }
 }

@@ -1,18 +1,17 @@
 package dev.modelberth.source.internal.families;
 
-import dev.modelberth.source.internal.weights.DType;
+import dev.modelberth.source.internal.weights.FileRange;
+import dev.modelberth.source.internal.weights.FloatFormat;
+import dev.modelberth.source.internal.weights.TensorRows;
 
 /**
- * A weight whose place in the model is known, and whose shape agrees with the config. Its rows lie
- * one after another in a file.
+ * A weight whose place in the model is known, and whose shape agrees with the config.
  *
  * @param name the name to write it under: one expert at a time, with no wrapper's prefix
  * @param bias whether it is the bias of its role, and not the weight
  * @param layer from 0, or {@link #NONE} outside the layers
  * @param expert from 0, or {@link #NONE} unless it belongs to a routed expert
  * @param rows outputs of a matrix; 1 for a vector
- * @param columns inputs of a matrix; the length of a vector
- * @param offset of the first byte, from the start of the file
  */
 public record Tensor(
     String name,
@@ -22,29 +21,32 @@ public record Tensor(
     int expert,
     boolean vector,
     int rows,
-    int columns,
-    DType dtype,
-    String file,
-    long offset) {
+    TensorRows source) {
 
   public static final int NONE = -1;
 
   /** Outermost dimension first, as in safetensors. */
   public long[] shape() {
-    return vector ? new long[] {columns} : new long[] {rows, columns};
+    return vector ? new long[] {columns()} : new long[] {rows, columns()};
   }
 
-  public long elements() {
-    return (long) rows * columns;
+  /** The inputs of a matrix; the length of a vector. */
+  public int columns() {
+    return source.columns();
   }
 
+  public FloatFormat format() {
+    return source.format();
+  }
+
+  /** The size of a row in {@link #format}. */
   public int rowBytes() {
-    return columns * dtype.bytes();
+    return columns() * format().bytes;
   }
 
-  /** The size in bytes. */
-  public long length() {
-    return elements() * dtype.bytes();
+  /** The bytes that the whole tensor is made from. */
+  public FileRange range() {
+    return source.range(0, rows);
   }
 
   /** Whether this is a matrix that recipes quantize. */

@@ -88,7 +88,8 @@ public final class Safetensors {
     if (length > size - 8) {
       throw cut("its header alone needs " + (length + 8));
     }
-    // Bytes that no header ends with show a damaged length before anything is allocated for it.
+    // LittleEndian that no header ends with show a damaged length before anything is allocated for
+    // it.
     byte last = length > 1 << 20 ? snapshot.read(file, 7 + length, 1)[0] : (byte) '}';
     expect(last == '}' || Character.isWhitespace(last), "the length of its header is wrong");
     return (int) length;

@@ -133,7 +133,7 @@ class CheckpointTest {
 
   @Test
   void feedsTheRouterAndEveryExpertFromOneNorm() {
-    List<Feed> feeds = open(TinyModels.of(Family.GLM4_MOE)).feeds();
+    List<FoldingGroup> feeds = open(TinyModels.of(Family.GLM4_MOE)).foldingGroups();
 
     assertThat(readers(feeds, "model.layers.1.post_attention_layernorm"))
         .hasSize(1 + 2 * 12 + 2)
@@ -145,7 +145,7 @@ class CheckpointTest {
 
   @Test
   void foldsNothingThroughAnActivation() {
-    assertThat(open(TinyModels.of(Family.BERT_CLASSIFIER)).feeds()).isEmpty();
+    assertThat(open(TinyModels.of(Family.BERT_CLASSIFIER)).foldingGroups()).isEmpty();
   }
 
   @Test
@@ -226,10 +226,10 @@ class CheckpointTest {
   }
 
   private static byte[] bytes(Checkpoint checkpoint, Tensor tensor) {
-    return checkpoint.snapshot().read(tensor.file(), tensor.offset(), (int) tensor.length());
+    return tensor.range().fetch(checkpoint.snapshot(), new byte[0]).bytes();
   }
 
-  private static List<String> readers(List<Feed> feeds, String producer) {
+  private static List<String> readers(List<FoldingGroup> feeds, String producer) {
     return feeds.stream()
         .filter(feed -> feed.producer().module().equals(producer))
         .flatMap(feed -> feed.consumers().stream().map(Tensor::module))

@@ -11,7 +11,6 @@ import dev.modelberth.quantize.Recipe;
 import dev.modelberth.source.InvalidModelException;
 import dev.modelberth.source.ModelSnapshot;
 import dev.modelberth.source.ModelSource;
-import dev.modelberth.source.internal.families.Tensor;
 import dev.modelberth.source.internal.files.ModelFiles;
 import dev.modelberth.store.Artifact;
 import dev.modelberth.store.ArtifactFile;
@@ -81,7 +80,7 @@ class ModelFilesTest {
     editIndex(SECOND_SHARD, "mtp.safetensors");
 
     assertThat(Checkpoint.of(snapshot()).tensors())
-        .extracting(Tensor::file)
+        .extracting(tensor -> tensor.range().file())
         .contains("mtp.safetensors");
   }
 

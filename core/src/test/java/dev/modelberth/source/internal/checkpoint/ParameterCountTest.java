@@ -19,6 +19,7 @@ import dev.modelberth.store.ArtifactStore;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.StringJoiner;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -30,6 +31,7 @@ class ParameterCountTest {
   private long dataBytes;
 
   @Test
+  @Tag("integration")
   void countsTheRealModelAsTheHubDoes() {
     assertThat(ModelInfo.of(snapshot(Checkout.model(Checkout.CHAT_MODEL))))
         .isEqualTo(
@@ -70,7 +72,7 @@ class ParameterCountTest {
     assertThat(checkpoint.info().parameters()).isCloseTo(30_500_000_000L, withinPercentage(0.2));
     assertThat(checkpoint.info().activeParameters()).isCloseTo(3_300_000_000L, withinPercentage(2));
     Tensor last = checkpoint.tensors().get(checkpoint.tensors().size() - 3);
-    assertThat(last.offset() + last.length())
+    assertThat(last.range().offset() + last.range().length())
         .isEqualTo(checkpoint.snapshot().file(ModelFiles.SINGLE).size());
   }
 

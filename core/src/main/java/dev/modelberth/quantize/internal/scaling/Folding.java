@@ -1,0 +1,142 @@
+package dev.modelberth.quantize.internal.scaling;
+
+import dev.modelberth.quantize.internal.kernels.Rescaling;
+import dev.modelberth.source.ModelSnapshot;
+import dev.modelberth.source.internal.checkpoint.FoldingGroup;
+import dev.modelberth.source.internal.families.Tensor;
+import dev.modelberth.source.internal.files.WorkerPool;
+import dev.modelberth.source.internal.weights.FileRange;
+import dev.modelberth.source.internal.weights.FloatFormat;
+import dev.modelberth.source.internal.weights.RowDecoder;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Evens out the columns of matrices before they are rounded. A group of weights shares one scale,
+ * so one large column costs all the others their precision. Dividing that column by a factor, and
+ * multiplying whatever feeds it by the same, leaves the model's function as it was.
+ *
+ * <p>Factors are measured when first asked for, from a {@link RowSample}, so every thread and pod
+ * finds the same. Only those of about a layer are remembered. Thread-safe.
+ */
+public final class Folding {
+  private final ModelSnapshot snapshot;
+  private final IdentityHashMap<Tensor, FoldingGroup> consumed = new IdentityHashMap<>();
+  private final IdentityHashMap<Tensor, FoldingGroup> produced = new IdentityHashMap<>();
+  private final Map<String, Factors> recent = new LinkedHashMap<>();
+  private final Queue<byte[]> buffers = new ConcurrentLinkedQueue<>();
+  private final int remembered;
+  private final int connections;
+
+  /** Fetches the runs of a sample {@code connections} at a time. */
+  public Folding(ModelSnapshot snapshot, List<FoldingGroup> groups, int connections) {
+    this.connections = connections;
+    this.snapshot = snapshot;
+    for (FoldingGroup group : groups) {
+      produced.put(group.producer(), group);
+      group.consumers().forEach(consumer -> consumed.put(consumer, group));
+    }
+    // The norm before a layer's experts feeds two matrices of each, and each has a group of its
+    // own.
+    remembered = 32 + groups.stream().mapToInt(group -> group.consumers().size()).max().orElse(0);
+  }
+
+  /** What to multiply the tensor by. */
+  public Rescaling of(Tensor tensor) {
+    FoldingGroup input = consumed.get(tensor);
+    FoldingGroup output = produced.get(tensor);
+    float[] columns = input == null ? null : factors(input).forConsumers();
+    float[] outputs = output == null ? null : factors(output).forProducer();
+    return tensor.vector() ? new Rescaling(outputs, null) : new Rescaling(columns, outputs);
+  }
+
+  private synchronized Factors factors(FoldingGroup group) {
+    Factors factors = recent.remove(group.producer().name());
+    if (factors == null) {
+      factors = new Factors(group);
+    }
+    recent.put(group.producer().name(), factors);
+    if (recent.size() > remembered) {
+      recent.remove(recent.keySet().iterator().next());
+    }
+    return factors;
+  }
+
+  private float[] measure(FoldingGroup group) {
+    List<Tensor> matrices = group.consumers().stream().filter(Tensor::isProjection).toList();
+    float[] row = new float[matrices.get(0).columns()];
+    ColumnScales spread = new ColumnScales(row.length);
+    RowDecoder decoder = new RowDecoder();
+    List<RowSample.Run> runs = RowSample.of(matrices);
+    for (int next = 0; next < runs.size(); next += connections) {
+      List<RowSample.Run> batch = runs.subList(next, Math.min(runs.size(), next + connections));
+      List<FileRange.Fetched> fetched = WorkerPool.map(batch, connections, this::fetch);
+      for (int i = 0; i < batch.size(); i++) {
+        RowSample.Run run = batch.get(i);
+        Tensor matrix = run.tensor();
+        byte[] rows = decoder.decode(matrix.source(), fetched.get(i), run.first(), run.count());
+        for (int r = 0; r < run.count(); r++) {
+          matrix.format().decode(rows, r * matrix.rowBytes(), row);
+          spread.add(row);
+        }
+        buffers.add(fetched.get(i).bytes());
+      }
+    }
+    float[] factors = spread.factors();
+    if (group.producer().vector()) {
+      makeExact(factors, group.producer());
+    }
+    return factors;
+  }
+
+  private FileRange.Fetched fetch(RowSample.Run run) {
+    byte[] buffer = Objects.requireNonNullElse(buffers.poll(), new byte[0]);
+    return run.tensor().source().range(run.first(), run.count()).fetch(snapshot, buffer);
+  }
+
+  /** Nudges each factor so that the norm's new weight needs no rounding. */
+  private void makeExact(float[] factors, Tensor norm) {
+    FloatFormat format = norm.format();
+    float[] weights = norm.source().read(snapshot, 0, 1)[0];
+    for (int j = 0; j < factors.length; j++) {
+      float weight = format.round(weights[j]);
+      float exact = format.round(weight * factors[j]) / weight;
+      factors[j] = exact > 0 && Float.isFinite(exact) ? exact : 1;
+    }
+  }
+
+  /** One group's factors. The first thread to ask measures them, and others wait for it. */
+  private final class Factors {
+    private final FoldingGroup group;
+    private float @Nullable [] forProducer;
+    private float @Nullable [] forConsumers;
+
+    Factors(FoldingGroup group) {
+      this.group = group;
+    }
+
+    synchronized float[] forProducer() {
+      if (forProducer == null) {
+        forProducer = measure(group);
+      }
+      return forProducer;
+    }
+
+    synchronized float[] forConsumers() {
+      if (forConsumers == null) {
+        float[] inverses = forProducer().clone();
+        for (int j = 0; j < inverses.length; j++) {
+          inverses[j] = 1 / inverses[j];
+        }
+        forConsumers = inverses;
+      }
+      return forConsumers;
+    }
+  }
+}
