@@ -247,6 +247,7 @@
               <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
               <OPT_OUT_TRACKING>true</OPT_OUT_TRACKING>
               <DJL_OFFLINE>true</DJL_OFFLINE>
+              <VLLM_NO_USAGE_STATS>1</VLLM_NO_USAGE_STATS>
             </environmentVariables>
             <systemPropertyVariables>
               <modelberth.root>${maven.multiModuleProjectDirectory}</modelberth.root>

@@ -12,7 +12,7 @@
 
   <artifactId>modelberth-examples</artifactId>
   <name>Modelberth examples</name>
-  <description>Example hosts, the command line and the benchmarks.</description>
+  <description>Example hosts and the command line.</description>
 
   <properties>
     <module.name>dev.modelberth.examples</module.name>

@@ -5,5 +5,5 @@ model=$TOOLS/models/$CHAT_MODEL
 peer=$ROOT/scripts/benchmarks/format.py
 
 [ "$WORK/messages.txt" -nt "$peer" ] || "$PYTHON" "$peer" write "$model" "$WORK"
-"$JAVA" -cp "$JAR" dev.modelberth.examples.bench.FormatBenchmark "$model" "$WORK"
+"$JAVA" -cp "$BENCHMARKS" dev.modelberth.examples.bench.FormatBenchmark "$model" "$WORK"
 "$PYTHON" "$peer" compare "$model" "$WORK"

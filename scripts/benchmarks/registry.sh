@@ -5,7 +5,7 @@ source "$ROOT/scripts/lib/postgresql.sh"
 measure() {
   local step
   for step in load time; do
-    "$JAVA" -Xmx2g -cp "$JAR" dev.modelberth.examples.bench.RegistryBenchmark $step "$@"
+    "$JAVA" -Xmx2g -cp "$BENCHMARKS" dev.modelberth.examples.bench.RegistryBenchmark $step "$@"
   done
 }
 

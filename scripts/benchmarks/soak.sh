@@ -3,4 +3,4 @@ source "$ROOT/scripts/lib/postgresql.sh"
 start_postgresql
 rm -rf "$WORK/things"
 mkdir "$WORK/things"
-"$JAVA" -cp "$JAR" dev.modelberth.examples.bench.Soak "$DATABASE_URL" "$WORK/things"
+"$JAVA" -cp "$BENCHMARKS" dev.modelberth.examples.bench.Soak "$DATABASE_URL" "$WORK/things"

@@ -132,7 +132,7 @@ def nginx():
 @contextlib.contextmanager
 def scripted_streams():
     main = "dev.modelberth.examples.bench.ScriptedStreams"
-    with serving(JAVA, "-cp", JAR, main, FIRST_TOKEN_MS, TOKEN_GAP_MS, OUTPUT_TOKENS) as server:
+    with serving(JAVA, "-cp", os.environ["BENCHMARKS"], main, FIRST_TOKEN_MS, TOKEN_GAP_MS, OUTPUT_TOKENS) as server:
         url = f"http://127.0.0.1:{int(server.stdout.readline())}"
         # Warms the server's JIT, so that the first tool does not pay for it.
         run("modelberth", JAVA, "-jar", JAR, "stress", url, "--model", "m", "--stream",

@@ -9,7 +9,7 @@ CHAT_MODEL=HuggingFaceTB/SmolLM2-135M-Instruct
 
 # Without these, the AWS SDK and DJL call the cloud metadata address.
 export AWS_EC2_METADATA_DISABLED=true OPT_OUT_TRACKING=true DJL_OFFLINE=true
-export HF_HUB_DISABLE_TELEMETRY=1
+export HF_HUB_DISABLE_TELEMETRY=1 VLLM_NO_USAGE_STATS=1
 
 say() { printf '%s\n' "$*" >&2; }
 fail() { say "$*"; exit 1; }
@@ -91,9 +91,10 @@ need_chat_model() {
     special_tokens_map.json tokenizer.json tokenizer_config.json
 }
 
-# Builds examples/target/modelberth.jar if it is missing, or older than a source file.
+# need_jar [FOLDER...]
+# Builds examples/target/modelberth.jar if it is missing, or older than a source or a file in those.
 need_jar() {
-  if [ -f "$JAR" ] && [ -z "$(find "$ROOT"/pom.xml "$ROOT"/*/pom.xml "$ROOT"/*/src/main \
+  if [ -f "$JAR" ] && [ -z "$(find "$ROOT"/pom.xml "$ROOT"/*/pom.xml "$ROOT"/*/src/main "$@" \
     -newer "$JAR" -print -quit)" ]; then
     return
   fi
