@@ -4,6 +4,7 @@ import dev.modelberth.store.StoreConfigurationException;
 import dev.modelberth.store.StoreException;
 import dev.modelberth.store.StoreFullException;
 import java.io.IOException;
+import java.nio.file.FileSystemException;
 import java.util.Objects;
 import java.util.Set;
 import javax.net.ssl.SSLHandshakeException;
@@ -38,13 +39,13 @@ final class S3Errors {
   }
 
   static boolean isTransient(Throwable failure) {
-    if (failure instanceof AwsServiceException) {
-      return TRANSIENT_STATUSES.contains(status(failure))
-          || TRANSIENT_CODES.contains(code(failure));
-    }
     for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+      if (cause instanceof AwsServiceException) {
+        return TRANSIENT_STATUSES.contains(status(cause)) || TRANSIENT_CODES.contains(code(cause));
+      }
       if (cause instanceof IOException) {
-        return !(cause instanceof SSLHandshakeException);
+        // A token file that is missing now stays missing.
+        return !(cause instanceof SSLHandshakeException || cause instanceof FileSystemException);
       }
     }
     return false;
@@ -61,6 +62,11 @@ final class S3Errors {
       return new StoreFullException(
           start + "the store is full. " + server + " has no space left for the bucket.", failure);
     }
+    if (failure instanceof RoleCredentials.UnavailableException) {
+      return isTransient(failure)
+          ? new StoreException(start + failure.getMessage(), failure)
+          : new StoreConfigurationException(start + failure.getMessage(), failure);
+    }
     String fix = misconfiguration(failure, server, location);
     if (!fix.isEmpty()) {
       return new StoreConfigurationException(start + fix, failure);
@@ -75,7 +81,8 @@ final class S3Errors {
 
   private static String misconfiguration(SdkException failure, String server, S3Location location) {
     if (String.valueOf(failure.getMessage()).startsWith("Unable to load credentials")) {
-      return "found no credentials. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.";
+      return "found no credentials. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE. The AWS SDK says: "
+          + String.valueOf(failure.getMessage()).replaceFirst("(?s).*?\\) : ", "");
     }
     return switch (code(failure)) {
       case "InvalidAccessKeyId" ->

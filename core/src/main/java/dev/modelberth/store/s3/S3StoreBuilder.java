@@ -43,7 +43,8 @@ public final class S3StoreBuilder {
    * Takes what is not set on this builder from the AWS tools' variables: {@code
    * AWS_ENDPOINT_URL_S3} or {@code AWS_ENDPOINT_URL}, {@code AWS_REGION} or {@code
    * AWS_DEFAULT_REGION}, {@code AWS_ACCESS_KEY_ID}, {@code AWS_SECRET_ACCESS_KEY}, {@code
-   * AWS_SESSION_TOKEN} and {@code AWS_REQUEST_CHECKSUM_CALCULATION}.
+   * AWS_SESSION_TOKEN}, {@code AWS_ROLE_ARN} with {@code AWS_WEB_IDENTITY_TOKEN_FILE}, {@code
+   * AWS_PROFILE} and {@code AWS_REQUEST_CHECKSUM_CALCULATION}.
    */
   public S3StoreBuilder environment(Map<String, String> variables) {
     this.environment = Map.copyOf(variables);
@@ -177,8 +178,12 @@ public final class S3StoreBuilder {
   private @Nullable AwsCredentialsProvider chosenCredentials() {
     Optional<String> access = variable("AWS_ACCESS_KEY_ID");
     Optional<String> secret = variable("AWS_SECRET_ACCESS_KEY");
-    if (credentials != null || (access.isEmpty() && secret.isEmpty())) {
-      return credentials;
+    if (credentials != null) {
+      // The SDK's client would close a provider that can be closed, and this one is the host's.
+      return credentials::resolveCredentials;
+    }
+    if (access.isEmpty() && secret.isEmpty()) {
+      return RoleCredentials.find(this::variable).orElse(null);
     }
     if (access.isEmpty() || secret.isEmpty()) {
       throw new StoreConfigurationException(
