@@ -107,8 +107,22 @@ public final class UploadJob implements Uploader {
 
   /** A folder is of use to the pods only if a hook has mounted it at the same path. */
   private static void requireReadable(ModelSnapshot snapshot, Manifest manifest) {
-    if (snapshot.commit().isPresent()) {
+    if (snapshot.hub().isPresent()) {
       return;
+    }
+    boolean isFolder =
+        snapshot.commit().isEmpty()
+            && snapshot.fileNames().stream()
+                .allMatch(
+                    name ->
+                        snapshot
+                            .localPath(name)
+                            .filter(file -> file.startsWith(snapshot.repository()))
+                            .isPresent());
+    if (!isFolder) {
+      throw new ClusterSetupException(
+          ("An upload Job's pods read from a Hub or a mounted folder, and %s comes from a ModelSource of the host's own. Upload in the host.")
+              .formatted(snapshot.repository()));
     }
     for (JsonNode mountPath : manifest.tree().findValues("mountPath")) {
       if (Path.of(snapshot.repository()).startsWith(mountPath.asText())) {

@@ -2,7 +2,10 @@ package dev.modelberth.source;
 
 import dev.modelberth.inference.internal.HttpClients;
 import java.io.IOException;
+import java.net.URI;
 import java.time.Duration;
+import java.util.Optional;
+import java.util.function.Predicate;
 import okhttp3.HttpUrl;
 import okhttp3.OkHttpClient;
 import okhttp3.Request;
@@ -14,7 +17,7 @@ final class HubClient {
   private static final int MAX_REDIRECTS = 10;
 
   private final HttpUrl endpoint;
-  private final @Nullable String token;
+  private final @Nullable HubToken token;
   private final OkHttpClient http;
   private final boolean ownsConnections;
   private final HubRetries retries;
@@ -22,7 +25,8 @@ final class HubClient {
 
   HubClient(
       HttpUrl endpoint,
-      @Nullable String token,
+      @Nullable HubToken token,
+      HubProxies proxies,
       @Nullable OkHttpClient hosts,
       Duration stallTimeout,
       HubRetries retries) {
@@ -31,7 +35,7 @@ final class HubClient {
     this.ownsConnections = hosts == null;
     this.retries = retries;
     this.http =
-        (hosts == null ? HttpClients.builder() : hosts.newBuilder())
+        (hosts == null ? proxies.applyTo(HttpClients.builder()) : hosts.newBuilder())
             .followRedirects(false)
             .callTimeout(Duration.ZERO)
             .readTimeout(stallTimeout)
@@ -44,8 +48,12 @@ final class HubClient {
     return usualPort ? endpoint.host() : endpoint.host() + ":" + endpoint.port();
   }
 
-  boolean hasToken() {
-    return token != null;
+  URI endpoint() {
+    return endpoint.newBuilder().username("").password("").build().uri();
+  }
+
+  Optional<HubToken> token() {
+    return Optional.ofNullable(token);
   }
 
   /** Such as /api/models/{repository}/tree/{commit}. */
@@ -80,18 +88,23 @@ final class HubClient {
    * A HEAD stops at a redirect that describes the file, since the next host's tags mean less.
    */
   Response send(Request first) throws IOException {
+    return send(first, next -> false);
+  }
+
+  /** The same, but returns a redirect to an address that is known to be the last. */
+  Response send(Request first, Predicate<HttpUrl> isLast) throws IOException {
     Request request = first;
     for (int redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
       requireOpen();
       Request.Builder sent = request.newBuilder().header("User-Agent", "modelberth");
       if (token != null && isOwn(request.url())) {
-        sent.header("Authorization", "Bearer " + token);
+        sent.header("Authorization", "Bearer " + token.secret());
       }
       Response response = http.newCall(sent.build()).execute();
       String location = response.isRedirect() ? response.header("Location") : null;
       HttpUrl next = location == null ? null : request.url().resolve(location);
       boolean described = first.method().equals("HEAD") && response.header("X-Linked-Size") != null;
-      if (next == null || described) {
+      if (next == null || described || isLast.test(next)) {
         return response;
       }
       response.close();

@@ -3,7 +3,7 @@ package dev.modelberth.source;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Locale;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import okhttp3.Response;
@@ -14,6 +14,8 @@ final class HubErrors {
   private static final Duration LONGEST_PAUSE = Duration.ofMinutes(6);
 
   private static final Pattern SECONDS_TO_RESET = Pattern.compile("\\bt=(\\d{1,9})\\b");
+  private static final Pattern ABOUT_CREDENTIALS =
+      Pattern.compile("(?i)token|credential|expired|password");
   private static final int MAX_REASON_BYTES = 300;
 
   private final HubClient client;
@@ -55,7 +57,7 @@ final class HubErrors {
     if (status == 429 || status == 408 || status >= 500) {
       throw later(response, status == 429 ? "the rate limit is reached: " + answer : answer);
     }
-    if (code(response).isEmpty() && !client.isOwn(response.request().url())) {
+    if (status != 407 && code(response).isEmpty() && !client.isOwn(response.request().url())) {
       throw new IOException(answer); // A signed address may have expired.
     }
     throw refusal(response, reason, answer);
@@ -65,20 +67,28 @@ final class HubErrors {
     int status = response.code();
     String code = code(response);
     String where = repository + " on " + client.host();
+    Optional<HubToken> token = client.token();
+    if (status == 401 && token.isPresent() && blamesTheToken(code, reason)) {
+      return new ModelAccessException(
+          "%s refused %s%s. It may have expired or been revoked: replace it."
+              .formatted(client.host(), token.get(), reason.replace(token.get().secret(), "…")));
+    }
     if (code.equals("GatedRepo")) {
       return new ModelAccessException(
           where
-              + " is gated. "
-              + (client.hasToken()
-                  ? "Request access on its page, with the account that the token belongs to."
-                  : "Request access on its page, and set HF_TOKEN."));
+              + " is gated. Request access on its page, "
+              + token
+                  .map(it -> "with the account that " + it + " belongs to.")
+                  .orElse("and set HF_TOKEN."));
     }
     if (code.equals("RevisionNotFound")) {
       return new ModelNotFoundException(where + " has no revision \"" + revision + "\".");
     }
-    if (status == 401 && reason.toLowerCase(Locale.ROOT).contains("invalid credentials")) {
+    if (status == 407) {
       return new ModelAccessException(
-          client.host() + " refused the token" + reason + ". Set HF_TOKEN to a valid one.");
+          "The proxy for "
+              + client.host()
+              + " wants a password. Check HTTP_PROXY, as in http://user:password@proxy:3128.");
     }
     if (code.equals("RepoNotFound") || status == 401) {
       return notFound();
@@ -95,13 +105,21 @@ final class HubErrors {
     return new ModelReadException("Could not read " + repository + ": " + answer + ".");
   }
 
+  /**
+   * To a token that it accepts, the Hub answers 403 or 404. A mirror may answer 401 for every
+   * repository that it lacks, and then says nothing of credentials.
+   */
+  private static boolean blamesTheToken(String code, String reason) {
+    return !code.equals("RepoNotFound") || ABOUT_CREDENTIALS.matcher(reason).find();
+  }
+
   ModelNotFoundException notFound() {
     return new ModelNotFoundException(
         "%s was not found on %s. Check the name, or %s if it is private."
             .formatted(
                 repository,
                 client.host(),
-                client.hasToken() ? "the token's rights" : "set HF_TOKEN"));
+                client.token().map(token -> "the rights of " + token).orElse("set HF_TOKEN")));
   }
 
   private IOException later(Response response, String message) {

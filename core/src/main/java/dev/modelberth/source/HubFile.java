@@ -4,6 +4,7 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import okhttp3.HttpUrl;
@@ -25,14 +26,17 @@ final class HubFile {
   private final ModelFile file;
   private final HttpUrl origin;
   private final AtomicBoolean warned = new AtomicBoolean();
-  private volatile HttpUrl address;
+  private final AtomicReference<HttpUrl> address;
+
+  /** Whether the server's addresses serve one range each, however they were asked for. */
+  private volatile boolean singleUse;
 
   HubFile(HubClient client, HubErrors errors, ModelFile file, HttpUrl origin) {
     this.client = client;
     this.errors = errors;
     this.file = file;
     this.origin = origin;
-    this.address = origin;
+    this.address = new AtomicReference<>(origin);
   }
 
   /** Sends nothing until the first byte is wanted. */
@@ -46,20 +50,47 @@ final class HubFile {
         new Request.Builder()
             .header("Accept-Encoding", "identity")
             .header("Range", "bytes=" + start + "-" + (end - 1));
-    HttpUrl tried = address;
+    HttpUrl tried = address.get();
     Response response = client.send(request.url(tried).build());
     if (!response.isSuccessful() && !tried.equals(origin)) {
       response.close();
+      tried = renew(tried);
+      response = client.send(request.url(tried).build());
+    }
+    if (response.code() == 403 && !tried.equals(origin)) {
+      response.close();
+      singleUse = true;
+      address.set(origin);
       response = client.send(request.url(origin).build());
     }
     try {
       seek(errors.check(response), start);
-      address = response.request().url();
+      if (!singleUse) {
+        address.compareAndSet(origin, response.request().url());
+      }
       return response;
     } catch (IOException | RuntimeException e) {
       response.close();
       throw e;
     }
+  }
+
+  /**
+   * Replaces an address that failed, once for all threads. The Hub signs an address for the range
+   * that it was asked for, so this asks for none, and gets one that serves them all.
+   */
+  private synchronized HttpUrl renew(HttpUrl failed) throws IOException {
+    if (failed.equals(address.get())) {
+      Request whole = new Request.Builder().url(origin).build();
+      try (Response response =
+          client.send(whole, next -> next.encodedPath().equals(failed.encodedPath()))) {
+        HttpUrl asked = response.request().url();
+        String location = response.header("Location");
+        HttpUrl next = location == null ? null : asked.resolve(location);
+        address.set(next != null ? next : response.isSuccessful() ? asked : origin);
+      }
+    }
+    return address.get();
   }
 
   /** A server may answer with more than was asked for, even the whole file, but not with less. */
@@ -114,7 +145,7 @@ final class HubFile {
           filled += read;
         }
       } catch (IOException e) {
-        address = origin;
+        address.set(origin);
         close();
         if (filled == 0) {
           throw e;

@@ -5,6 +5,7 @@ import dev.modelberth.source.internal.files.ReadFailures;
 import dev.modelberth.source.internal.files.WorkerPool;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.URI;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -70,6 +71,11 @@ final class HubSnapshot implements ModelSnapshot {
   @Override
   public Optional<String> commit() {
     return Optional.of(commit);
+  }
+
+  @Override
+  public Optional<URI> hub() {
+    return Optional.of(client.endpoint());
   }
 
   @Override

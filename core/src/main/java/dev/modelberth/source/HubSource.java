@@ -62,7 +62,8 @@ public final class HubSource implements ModelSource {
   /** Options of a Hub source. Not thread-safe. */
   public static final class Builder {
     private HttpUrl endpoint = HttpUrl.get("https://huggingface.co");
-    private @Nullable String token;
+    private @Nullable HubToken token;
+    private HubProxies proxies = HubProxies.NONE;
     private @Nullable OkHttpClient http;
     private int attempts = 6;
     private Duration firstWait = Duration.ofMillis(250);
@@ -71,15 +72,18 @@ public final class HubSource implements ModelSource {
     private Builder() {}
 
     /**
-     * Takes what is set of the Hub's usual variables: HF_ENDPOINT, and the token from HF_TOKEN,
-     * HUGGING_FACE_HUB_TOKEN, or the file at HF_TOKEN_PATH or in HF_HOME.
+     * Takes what is set of the Hub's usual variables: HF_ENDPOINT; the token from HF_TOKEN,
+     * HUGGING_FACE_HUB_TOKEN, or the file at HF_TOKEN_PATH or in HF_HOME; and HTTPS_PROXY,
+     * HTTP_PROXY, ALL_PROXY and NO_PROXY.
      */
     public Builder environment(Map<String, String> variables) {
       variable(variables, "HF_ENDPOINT").ifPresent(this::endpoint);
-      variable(variables, "HF_TOKEN")
-          .or(() -> variable(variables, "HUGGING_FACE_HUB_TOKEN"))
+      Stream.of("HF_TOKEN", "HUGGING_FACE_HUB_TOKEN")
+          .flatMap(name -> variable(variables, name).map(it -> new HubToken(it, name)).stream())
+          .findFirst()
           .or(() -> tokenFile(variables).flatMap(Builder::readToken))
-          .ifPresent(this::token);
+          .ifPresent(found -> token = found);
+      proxies = new HubProxies(variables);
       return this;
     }
 
@@ -96,10 +100,7 @@ public final class HubSource implements ModelSource {
 
     /** An access token, for private and gated repositories and a higher rate limit. */
     public Builder token(String token) {
-      if (!token.strip().matches("\\p{Graph}+")) {
-        throw new IllegalArgumentException("A Hub token is one word of printable ASCII.");
-      }
-      this.token = token.strip();
+      this.token = new HubToken(token, "HubSource.Builder.token");
       return this;
     }
 
@@ -125,7 +126,7 @@ public final class HubSource implements ModelSource {
       return this;
     }
 
-    /** The host's own client, for its proxy or certificates. It is never closed. */
+    /** The host's own client, with its proxy and certificates. It is never closed. */
     public Builder client(OkHttpClient client) {
       this.http = client;
       return this;
@@ -133,7 +134,8 @@ public final class HubSource implements ModelSource {
 
     public HubSource build() {
       return new HubSource(
-          new HubClient(endpoint, token, http, stallTimeout, new HubRetries(attempts, firstWait)));
+          new HubClient(
+              endpoint, token, proxies, http, stallTimeout, new HubRetries(attempts, firstWait)));
     }
 
     private static Optional<String> variable(Map<String, String> variables, String name) {
@@ -152,11 +154,13 @@ public final class HubSource implements ModelSource {
           .findFirst();
     }
 
-    private static Optional<String> readToken(Path file) {
+    private static Optional<HubToken> readToken(Path file) {
       if (!Files.isRegularFile(file)) {
         return Optional.empty();
       }
-      return Optional.of(TextFiles.read(file, 1 << 16)).filter(token -> !token.isBlank());
+      return Optional.of(TextFiles.read(file, 1 << 16))
+          .filter(token -> !token.isBlank())
+          .map(token -> new HubToken(token, file.toString()));
     }
   }
 }

@@ -4,6 +4,7 @@ import dev.modelberth.source.internal.files.FileDigest;
 import dev.modelberth.source.internal.files.ReadFailures;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.URI;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.Set;
@@ -18,6 +19,14 @@ public interface ModelSnapshot {
 
   /** The commit that every read is pinned to, where the source has commits. */
   Optional<String> commit();
+
+  /**
+   * The Hub or mirror that serves these very files under this repository and commit, so that an
+   * upload Job can read them there. Empty by default, and for a folder.
+   */
+  default Optional<URI> hub() {
+    return Optional.empty();
+  }
 
   /**
    * Lower-case hex digits that change whenever the model does: the commit, or a hash of the

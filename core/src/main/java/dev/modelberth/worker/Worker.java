@@ -57,10 +57,7 @@ public final class Worker {
     // The host has checked the store, so a bucket that is missing now is one it agreed to create.
     try (S3Store store =
             S3Store.builder(spec.store()).environment(environment).createBucket(true).build();
-        ModelSource source =
-            spec.commit().isPresent()
-                ? HubSource.builder().environment(environment).build()
-                : ModelSource.local()) {
+        ModelSource source = spec.commit().isPresent() ? hub(spec) : ModelSource.local()) {
       store.check();
       Quantizer quantizer = Quantizer.builder().progress(this::report).build();
       ModelSnapshot snapshot = source.resolve(spec.repository(), spec.commit().orElse(null));
@@ -81,6 +78,13 @@ public final class Worker {
       quantizer.runShare(plan, store, index, spec.pods());
       out.printf("Done in %s s%n", Duration.ofNanos(System.nanoTime() - start).toMillis() / 1000.0);
     }
+  }
+
+  /** The host's Hub, unless the pod's own {@code HF_ENDPOINT} gives another way to it. */
+  private HubSource hub(UploadSpec spec) {
+    HubSource.Builder hub = HubSource.builder();
+    spec.hub().ifPresent(hub::endpoint);
+    return hub.environment(environment).build();
   }
 
   private void report(long done, long total) {

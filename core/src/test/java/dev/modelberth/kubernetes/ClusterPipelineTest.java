@@ -25,10 +25,13 @@ import dev.modelberth.pipeline.RunStatus;
 import dev.modelberth.pipeline.Stage;
 import dev.modelberth.pipeline.StageKey;
 import dev.modelberth.quantize.Recipe;
+import dev.modelberth.source.ModelSnapshot;
 import dev.modelberth.source.ModelSource;
 import dev.modelberth.store.ArtifactStore;
 import dev.modelberth.store.s3.S3Store;
 import dev.modelberth.submission.Submission;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Proxy;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -50,8 +53,7 @@ class ClusterPipelineTest extends KServeTestBase {
   @Test
   void theRealModelGoesFromTheHubThroughTwoPodsAndMinioToKServeAndLeavesNothing() {
     ContainerJob.Builder pods = ContainerJob.builder(Images.WORKER).pods(2).secret("store");
-    Optional.ofNullable(System.getenv("HF_ENDPOINT"))
-        .ifPresent(url -> pods.env("HF_ENDPOINT", url));
+
     KServe amd =
         kserve()
             .placement(Placement.on(Gpu.AMD, 1).runtime("rocm").recipe(Recipe.fp8()).build())
@@ -191,6 +193,30 @@ class ClusterPipelineTest extends KServeTestBase {
       assertThatThrownBy(() -> berth.plan(local, toFolder)).hasMessageContaining("Use an S3 store");
       assertThatThrownBy(() -> berth.plan(local, toS3))
           .hasMessageContaining("Submit a Hub repository");
+    }
+  }
+
+  @Test
+  void anUploadJobRefusesASourceOfTheHostsOwn() {
+    UploadJob upload = UploadJob.of(test.cluster(), ContainerJob.builder(Images.WORKER).build());
+    Pipeline pipeline = Pipeline.builder("a").upload(Recipe.q8(), store, upload).build();
+    // It has commits, as the Hub does, but no pod could find them.
+    ModelSource registry =
+        (name, revision) -> {
+          ModelSnapshot files = source.resolve(name, revision);
+          InvocationHandler withoutHub =
+              (proxy, method, arguments) ->
+                  method.getName().equals("hub")
+                      ? Optional.empty()
+                      : method.invoke(files, arguments);
+          return (ModelSnapshot)
+              Proxy.newProxyInstance(
+                  getClass().getClassLoader(), new Class<?>[] {ModelSnapshot.class}, withoutHub);
+        };
+
+    try (Modelberth berth = host().source(registry).open()) {
+      assertThatThrownBy(() -> berth.plan(PONY, pipeline))
+          .hasMessageContaining("acme/pony comes from a ModelSource of the host's own");
     }
   }
 

@@ -51,7 +51,7 @@ class WorkerTest {
   void describeAnUploadByThreePods() {
     store = minio.store("s3://" + minio.newBucket() + "/models").build();
     environment.putAll(minio.environment());
-    environment.put("HF_ENDPOINT", hub.url());
+
     environment.put(UploadSpec.VARIABLE, UploadSpec.of(plan, store.s3Location(), 3).toJson());
   }
 
@@ -76,6 +76,16 @@ class WorkerTest {
 
     assertThat(read).isEqualTo(plan.sourceBytes());
     assertThat(Quantizer.create().commit(plan, store).files()).isEqualTo(alone.files());
+  }
+
+  @Test
+  void aPodsOwnEndpointWinsOverTheHosts() {
+    try (LoopbackHub mirror = LoopbackHub.start().serve("acme/pony", folder.resolve("pony"))) {
+      environment.put("HF_ENDPOINT", mirror.url());
+
+      assertThat(run(0)).as(output()).isZero();
+      assertThat(mirror.bytesServed()).isPositive();
+    }
   }
 
   @Test

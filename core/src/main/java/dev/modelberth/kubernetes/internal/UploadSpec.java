@@ -6,6 +6,7 @@ import dev.modelberth.internal.Json;
 import dev.modelberth.quantize.QuantizationPlan;
 import dev.modelberth.quantize.Recipe;
 import dev.modelberth.store.s3.S3Location;
+import java.net.URI;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.regex.Matcher;
@@ -15,11 +16,13 @@ import java.util.regex.Pattern;
  * All that a pod needs to make the host's plan again and write its share. It holds no secret.
  *
  * @param commit empty for a folder that the pods mount
+ * @param hub where the host found that commit
  * @param artifactId what the pod's plan must come to, or else the pod would write other bytes
  */
 public record UploadSpec(
     String repository,
     Optional<String> commit,
+    Optional<String> hub,
     Recipe recipe,
     int gpuCount,
     String artifactId,
@@ -40,6 +43,7 @@ public record UploadSpec(
     return new UploadSpec(
         plan.snapshot().repository(),
         plan.snapshot().commit(),
+        plan.snapshot().hub().map(URI::toString),
         plan.recipe(),
         plan.gpuCount(),
         plan.artifactId(),
@@ -58,6 +62,7 @@ public record UploadSpec(
     return new UploadSpec(
         field(json, "repository").asText(),
         Optional.ofNullable(json.path("commit").textValue()),
+        Optional.ofNullable(json.path("hub").textValue()),
         Recipe.parse(field(json, "recipe").toString()),
         field(json, "gpu_count").asInt(),
         field(json, "artifact_id").asText(),
@@ -67,7 +72,9 @@ public record UploadSpec(
 
   public String toJson() {
     ObjectNode json = Json.object().put("version", VERSION);
-    json.put("repository", repository).put("commit", commit.orElse(null));
+    json.put("repository", repository)
+        .put("commit", commit.orElse(null))
+        .put("hub", hub.orElse(null));
     json.set("recipe", Json.parse(recipe.toJson()));
     json.put("gpu_count", gpuCount).put("artifact_id", artifactId);
     json.set("store", Json.parse(store.toJson()));
