@@ -20,3 +20,8 @@ need_vllm() {
 }
 
 need_kserve_storage() { need_python kserve-storage kserve-storage==0.21.0; }
+
+# vLLM on a CPU, with no call to the outside.
+VLLM_ENV="DO_NOT_TRACK=1 HF_HUB_OFFLINE=1 VLLM_HOST_IP=127.0.0.1 GLOO_SOCKET_IFNAME=lo
+  VLLM_CPU_OMP_THREADS_BIND=nobind OMP_NUM_THREADS=2 TORCH_COMPILE_DISABLE=1
+  VLLM_CACHE_ROOT=$TOOLS/vllm-cache"

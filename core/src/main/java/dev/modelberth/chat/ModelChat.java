@@ -5,6 +5,7 @@ import dev.modelberth.format.PromptFormatter;
 import dev.modelberth.format.Tokenizer;
 import dev.modelberth.inference.Completion;
 import dev.modelberth.inference.CompletionRequest;
+import dev.modelberth.inference.Dialect;
 import dev.modelberth.inference.Endpoint;
 import dev.modelberth.inference.GenerationParams;
 import dev.modelberth.inference.InferenceClient;
@@ -34,6 +35,9 @@ public final class ModelChat implements Chat, AutoCloseable {
   /** The time limit ends a call. The client's own comes later, so that the two never race. */
   private static final Duration CLIENT_SLACK = Duration.ofSeconds(1);
 
+  /** The limit of OpenAI's API, and by default of vLLM. */
+  private static final int MOST_STOP_STRINGS = 4;
+
   private final String name;
   private final Endpoint endpoint;
   private final InferenceClient client;
@@ -57,12 +61,12 @@ public final class ModelChat implements Chat, AutoCloseable {
         new StopWords(
             Stream.concat(builder.generation.stopWords().stream(), formatter.stopWords().stream())
                 .toList());
-    this.generation = builder.generation.toBuilder().stopWords(stopWords.words()).build();
     // vLLM takes control tokens out of the text before it looks for stop words.
     this.stopTokenIds =
         stopWords.words().stream()
             .flatMap(word -> tokenizer.controlTokenId(word).stream().boxed())
             .toList();
+    this.generation = asServed(builder.generation);
     this.logProbabilities = generation.bestOf() > 1 && builder.reward.needsLogProbabilities();
     this.deadline = builder.deadline;
     CallGuard.Limits limits =
@@ -101,11 +105,15 @@ public final class ModelChat implements Chat, AutoCloseable {
     return guard.isAvailable();
   }
 
+  /** What {@link #reply} would send to the server, for a load test that must send the same. */
+  public CompletionRequest request(Conversation conversation) {
+    return replyRequest(conversation, deadline);
+  }
+
   @Override
   public Reply reply(Conversation conversation, Duration allowed) {
     Deadline deadline = new Deadline(allowed);
-    CompletionRequest request =
-        request(conversation, allowed).logProbabilities(logProbabilities).build();
+    CompletionRequest request = replyRequest(conversation, allowed);
     Completion completion = guard.call(deadline.left(), () -> client.complete(endpoint, request));
     List<Candidate> candidates = completion.candidates().stream().map(this::cut).toList();
     return bestOf.choose(conversation, candidates, deadline);
@@ -124,6 +132,32 @@ public final class ModelChat implements Chat, AutoCloseable {
     Completion completion = client.stream(endpoint, request, holdBack::accept);
     holdBack.finish();
     return cut(completion.candidates().get(0));
+  }
+
+  /**
+   * The parameters in a form that the server takes, for the same reply. Stop words that it is not
+   * sent still cut the text here.
+   */
+  private GenerationParams asServed(GenerationParams wanted) {
+    GenerationParams.Builder served = wanted.toBuilder().stopWords(stopWords.words());
+    if (endpoint.dialect() == Dialect.LLAMA_CPP) {
+      return served.build();
+    }
+    if (wanted.temperature() == 0) {
+      served.bestOf(1); // All would be the same, so vLLM refuses to make several.
+    }
+    boolean stopsOnIds = endpoint.dialect() == Dialect.VLLM;
+    return served
+        .stopWords(
+            stopWords.words().stream()
+                .filter(word -> !stopsOnIds || tokenizer.controlTokenId(word).isEmpty())
+                .limit(MOST_STOP_STRINGS)
+                .toList())
+        .build();
+  }
+
+  private CompletionRequest replyRequest(Conversation conversation, Duration allowed) {
+    return request(conversation, allowed).logProbabilities(logProbabilities).build();
   }
 
   private CompletionRequest.Builder request(Conversation conversation, Duration allowed) {

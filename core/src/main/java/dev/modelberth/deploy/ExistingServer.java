@@ -139,7 +139,9 @@ public final class ExistingServer implements Deployer {
       throws InterruptedException {
     ServedModel model = check(() -> readiness.listed(endpoint, TIMEOUT));
     Readiness.requireContext(request, model.contextLength().orElse(0), endpoint.toString());
-    return withDialect(endpoint, model);
+    Endpoint served = withDialect(endpoint, model);
+    Readiness.requireSampling(request, served.dialect());
+    return served;
   }
 
   private <T> T check(Check<T> check) throws InterruptedException {

@@ -108,7 +108,10 @@ public final class Placement {
       return this;
     }
 
-    /** The server's image. llama.cpp needs one, and so does vLLM on any GPU but NVIDIA's. */
+    /**
+     * The server's image, which runs exactly as named. llama.cpp needs one, and so does vLLM on any
+     * GPU but NVIDIA's.
+     */
     public Builder image(String image) {
       this.image = Checks.word(image, "image");
       return this;

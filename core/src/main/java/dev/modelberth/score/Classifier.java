@@ -1,6 +1,5 @@
 package dev.modelberth.score;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.modelberth.format.Conversation;
 import dev.modelberth.format.PromptFormatter;
@@ -13,7 +12,6 @@ import dev.modelberth.internal.Json;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -76,23 +74,26 @@ public final class Classifier implements AutoCloseable {
       return List.of();
     }
     return model.isPresent()
-        ? ofIds(model.get(), texts.stream().map(model.get()::encode).toList())
+        ? ofIds(model.get(), texts.stream().map(model.get()::encode).toList(), false)
         : ofTexts(texts.stream().map(ControlTokenEscaping::defuse).toList());
   }
 
   /** A result for each part of a text, which is one unless it is longer than the context. */
   List<Classification> classifyInParts(String text) {
     return model.isPresent()
-        ? ofIds(model.get(), model.get().encodeInParts(text))
+        ? ofIds(model.get(), model.get().encodeInParts(text), false)
         : classify(List.of(text));
   }
 
+  /** For ranking: a model with a single output gives its logit where it can. */
   List<Classification> classify(
       List<Conversation> conversations, PromptFormatter formatter, int maxInputTokens) {
     Stream<Conversation> each = conversations.stream();
     return model.isPresent()
         ? ofIds(
-            model.get(), each.map(c -> model.get().encode(c, formatter, maxInputTokens)).toList())
+            model.get(),
+            each.map(c -> model.get().encode(c, formatter, maxInputTokens)).toList(),
+            labels.size() == 1)
         : ofTexts(each.map(c -> EstimatedTokens.format(c, formatter, maxInputTokens)).toList());
   }
 
@@ -103,20 +104,28 @@ public final class Classifier implements AutoCloseable {
     }
   }
 
-  private List<Classification> ofIds(LocalModel local, List<int[]> inputs) {
+  private List<Classification> ofIds(LocalModel local, List<int[]> inputs, boolean needsLogits) {
     ObjectNode request = server.request();
     request.set("input", Json.tree(inputs));
-    if (local.head().isEmpty()) {
+    Stream<double[]> logits;
+    if (local.head().isPresent()) {
+      logits =
+          server
+              .post("/v1/embeddings", request.put("embd_normalize", -1), "data", inputs.size())
+              .stream()
+              .map(entry -> local.head().get().logits(ScoringServer.numbers(entry, "embedding")));
+    } else if (needsLogits) {
+      // In float32, every reward above 17 has a probability of exactly 1, and they would all tie.
+      request.put("add_special_tokens", false).put("use_activation", false);
+      logits =
+          server.post("/classify", request, "data", inputs.size()).stream()
+              .map(entry -> ScoringServer.numbers(entry, "probs"));
+    } else {
       return classifiedByServer(request.put("add_special_tokens", false), inputs.size());
     }
-    List<Classification> results = new ArrayList<>();
-    request.put("embd_normalize", -1);
-    for (JsonNode entry : server.post("/v1/embeddings", request, "data", inputs.size())) {
-      double[] logits = local.head().get().logits(ScoringServer.numbers(entry, "embedding"));
-      results.add(
-          new Classification(byLabel(local.config().probabilities(logits)), byLabel(logits)));
-    }
-    return results;
+    return logits
+        .map(each -> new Classification(byLabel(local.config().probabilities(each)), byLabel(each)))
+        .toList();
   }
 
   private List<Classification> ofTexts(List<String> texts) {

@@ -68,7 +68,7 @@ class KServeFailuresTest extends KServeTestBase {
     assertThat(
             fails(
                 Reason.MISCONFIGURED,
-                kserve().placement(Placement.on(Gpu.NVIDIA, 1).build()),
+                kserve().placement(Placement.on(Gpu.NVIDIA, 1).runtime("absent").build()),
                 forVllm))
         .hasMessageContaining("NoSupportingRuntime");
   }

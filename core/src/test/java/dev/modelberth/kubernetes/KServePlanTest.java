@@ -68,6 +68,7 @@ class KServePlanTest {
                     """
                     modelFormat: {name: vLLM}
                     runtime: kserve-vllmserver
+                    command: [python3, -m, vllm.entrypoints.openai.api_server]
                     storageUri: s3://models/w4a16-abc/
                     args: [--max-model-len=2128, --tensor-parallel-size=2, --seed=1]
                     resources:

@@ -1,6 +1,5 @@
 package dev.modelberth.kubernetes;
 
-import dev.modelberth.fixtures.cluster.Images;
 import static dev.modelberth.kubernetes.Background.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -13,18 +12,43 @@ import dev.modelberth.deploy.DeploymentRef;
 import dev.modelberth.deploy.DeploymentRefusedException;
 import dev.modelberth.deploy.DeploymentRequest;
 import dev.modelberth.fixtures.TinyModels;
+import dev.modelberth.fixtures.cluster.Images;
 import dev.modelberth.inference.CompletionRequest;
 import dev.modelberth.inference.InferenceClient;
 import dev.modelberth.inference.Input;
 import dev.modelberth.kubernetes.internal.workload.OwnedObjects;
+import dev.modelberth.store.ArtifactFormat;
+import io.fabric8.kubernetes.api.model.Pod;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class KServeTest extends KServeTestBase {
   @TempDir Path folder;
+
+  /** KServe's own rules would make acme/vllm-rocm-cpu:1 and acme/server:1-gpu of two of these. */
+  @ParameterizedTest
+  @CsvSource({
+    "amd.com/gpu, VLLM, acme/vllm-rocm:1",
+    "amd.com/gpu, VLLM, registry.acme:5000/vllm-rocm",
+    "amd.com/gpu, VLLM, acme/vllm-rocm:1@sha256:0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef",
+    "nvidia.com/gpu, HUGGING_FACE, acme/server:1"
+  })
+  void thePodRunsTheImageThatThePlacementNames(Gpu gpu, Engine engine, String image) {
+    Placement placement = Placement.on(gpu, 1).engine(engine).image(image).build();
+    DeploymentRequest forVllm =
+        request.toBuilder().format(ArtifactFormat.COMPRESSED_TENSORS).build();
+
+    test.apply(kserve().placement(placement).build().render(forVllm).toYaml().replace("---\n", ""));
+
+    Background.eventually(() -> !test.admin().pods().list().getItems().isEmpty());
+    Pod pod = test.admin().pods().list().getItems().get(0);
+    assertThat(pod.getSpec().getContainers().get(0).getImage()).isEqualTo(image);
+  }
 
   @Test
   void deploysStopsRedeploysAndTearsDown() throws InterruptedException {
@@ -112,9 +136,7 @@ class KServeTest extends KServeTestBase {
   @Test
   void waitsInTheQueueUntilAnotherModelFreesItsGpus() throws InterruptedException {
     KServe whole =
-        kserve()
-            .placement(Placement.on(Gpu.NVIDIA, 2).image(Images.LLAMA_CPP).build())
-            .build();
+        kserve().placement(Placement.on(Gpu.NVIDIA, 2).image(Images.LLAMA_CPP).build()).build();
     Deployment hog = whole.deploy(named("hog_v1"), listener);
 
     Background<Deployment> next = start(kserve().build(), request);

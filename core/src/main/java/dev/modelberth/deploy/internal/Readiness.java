@@ -26,6 +26,7 @@ import java.util.List;
 public final class Readiness implements AutoCloseable {
   private static final String PROMPT = "Hello";
   private static final int MAX_NAMES_SHOWN = 10;
+  private static final int MAX_VLLM_TEMPERATURE = 2;
 
   private final Credentials credentials;
   private final InferenceClient client;
@@ -51,6 +52,16 @@ public final class Readiness implements AutoCloseable {
                   + " or max_output_tokens.")
               .formatted(
                   holder, context, generation.maxInputTokens(), generation.maxOutputTokens()));
+    }
+  }
+
+  /** Refuses sampling for which the server would answer every request with an error. */
+  public static void requireSampling(DeploymentRequest request, Dialect dialect) {
+    double temperature = request.generation().temperature();
+    if (dialect == Dialect.VLLM && !isClassifier(request) && temperature > MAX_VLLM_TEMPERATURE) {
+      throw new DeploymentRefusedException(
+          "vLLM takes a temperature of at most %s, and this one is %s. Lower it, or serve with llama.cpp."
+              .formatted(MAX_VLLM_TEMPERATURE, temperature));
     }
   }
 

@@ -4,6 +4,7 @@ import dev.modelberth.deploy.DeploymentRefusedException;
 import dev.modelberth.deploy.DeploymentRequest;
 import dev.modelberth.deploy.internal.LlamaArguments;
 import dev.modelberth.deploy.internal.Readiness;
+import dev.modelberth.inference.Dialect;
 import dev.modelberth.inference.GenerationParams;
 import dev.modelberth.kubernetes.Engine;
 import dev.modelberth.kubernetes.internal.Checks;
@@ -76,6 +77,7 @@ record ServerCommand(Engine engine, List<String> arguments) {
                   + " built for that GPU, such as a ROCm one.")
               .formatted(placement));
     }
+    Readiness.requireSampling(request, Dialect.VLLM);
     request.model().ifPresent(model -> requireHeadsDivide(model, placement.tensorParallel()));
     List<String> arguments = new ArrayList<>();
     String contextOption = engine == Engine.HUGGING_FACE ? "--max_model_len=" : "--max-model-len=";

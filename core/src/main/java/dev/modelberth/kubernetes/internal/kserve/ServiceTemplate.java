@@ -10,7 +10,10 @@ import dev.modelberth.kubernetes.internal.client.ObjectNames;
 import dev.modelberth.kubernetes.internal.client.ResourceKind;
 import dev.modelberth.kubernetes.internal.workload.OwnedObjects;
 import dev.modelberth.kubernetes.internal.workload.PodResources;
+import java.util.List;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Renders InferenceServices, and checks them as KServe's webhook and controller will. */
@@ -26,6 +29,13 @@ public record ServiceTemplate(
   public static final String POD_LABEL = "serving.kserve.io/inferenceservice";
 
   private static final String MODE = "serving.kserve.io/deploymentMode";
+
+  /** KServe's own runtime starts {@code python}, and the image that it names has only this. */
+  private static final List<String> VLLM_COMMAND =
+      List.of("python3", "-m", "vllm.entrypoints.openai.api_server");
+
+  /** A registry's port is no tag, and KServe leaves an image with a digest alone. */
+  private static final Pattern IMAGE_TAG = Pattern.compile("[^@]+:([\\w.-]+)");
 
   public ObjectNode render(DeploymentRequest request, PlacementSpec placement) {
     ServerCommand command = ServerCommand.of(request, placement);
@@ -109,7 +119,17 @@ public record ServiceTemplate(
     ObjectNode model = predictor.putObject("model");
     model.putObject("modelFormat").put("name", plain ? "vLLM" : "huggingface");
     String stock = plain ? "kserve-vllmserver" : "kserve-huggingfaceserver";
-    return model.put("runtime", placement.runtime().orElse(stock)).put("storageUri", storageUri);
+    model.put("runtime", placement.runtime().orElse(stock)).put("storageUri", storageUri);
+    if (plain && placement.runtime().isEmpty()) {
+      PodResources.addWords(model, "command", VLLM_COMMAND);
+    }
+    // Without a runtimeVersion, KServe adds -cpu or -gpu to the name of a tagged image.
+    placement
+        .image()
+        .map(IMAGE_TAG::matcher)
+        .filter(Matcher::matches)
+        .ifPresent(tag -> model.put("runtimeVersion", tag.group(1)));
+    return model;
   }
 
   private static ObjectNode container(ObjectNode predictor, String storageUri) {

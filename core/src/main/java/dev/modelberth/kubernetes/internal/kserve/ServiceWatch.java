@@ -83,7 +83,7 @@ public final class ServiceWatch implements AutoCloseable {
       Rollout rollout = new Rollout(api, service);
       Optional<Rollout.Crash> crash = rollout.crash();
       if (crash.isPresent()) {
-        throw failure(crash.get().trouble(), lastWords(crash.get()));
+        throw failure(crash.get());
       }
       Optional<Endpoint> endpoint = route.endpoint(service).filter(e -> rollout.isComplete());
       Optional<PodProblem> end;
@@ -176,6 +176,17 @@ public final class ServiceWatch implements AutoCloseable {
     }
   }
 
+  private WorkloadException failure(Rollout.Crash crash) {
+    List<String> log = lastWords(crash);
+    PodProblem exit = crash.trouble();
+    PodProblem explained =
+        RootCause.in(log)
+            .map(cause -> PodProblem.fatal(exit.reason(), exit.message() + " Root cause: " + cause))
+            .orElse(exit);
+    return failure(
+        explained, log.subList(Math.max(0, log.size() - PodLogs.TAIL_LINES), log.size()));
+  }
+
   private List<String> lastWords(Rollout.Crash crash) {
     try {
       return api.call(
@@ -187,7 +198,7 @@ public final class ServiceWatch implements AutoCloseable {
                         .withName(crash.pod())
                         .inContainer(crash.container());
                 return (crash.restarted() ? log.terminated() : log)
-                    .tailingLines(PodLogs.TAIL_LINES)
+                    .tailingLines(RootCause.LINES_SEARCHED)
                     .withReadyWaitTimeout(0)
                     .getLog();
               })

@@ -1,0 +1,29 @@
+# Loads each recipe of every architecture, and of SmolLM2, in vLLM, and compares its
+# log-probabilities with transformers' on the same files. MODELS='llama qwen*' takes only those.
+
+# artifact MODEL_FOLDER RECIPE FOLDER
+artifact() {
+  "$JAVA" -jar "$JAR" quantize "$1" --recipe "$2" --to "$work/store" --home "$work/home" \
+    >"$work/log" 2>&1 || fail "$(cat "$work/log")"
+  mv "$work/store/$2"-* "$3/$2"
+}
+
+mkdir "$work/models/smollm2"
+cd "$work/models"
+artifacts=()
+for model in ${MODELS:-*}; do
+  if [ "$model" = smollm2 ]; then
+    for recipe in as-is w4a16 w8a16 fp8; do artifact "$TOOLS/models/$CHAT_MODEL" $recipe "$model"; done
+  else
+    artifact "$model/source" as-is "$model"
+  fi
+  for recipe in as-is w4a16 w8a16 fp8; do
+    if [ -d "$model/$recipe" ]; then artifacts+=("$PWD/$model/$recipe"); fi
+  done
+done
+
+need_peers
+"$PYTHON" "$checks/vllm/expected.py" "${artifacts[@]}"
+need_vllm
+# shellcheck disable=SC2086
+env $VLLM_ENV "$PYTHON" "$checks/vllm/agreement.py" "${artifacts[@]}"
