@@ -13,6 +13,7 @@ import dev.modelberth.inference.Input;
 import dev.modelberth.score.Candidate;
 import dev.modelberth.score.RewardModel;
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -146,13 +147,11 @@ public final class ModelChat implements Chat, AutoCloseable {
     if (wanted.temperature() == 0) {
       served.bestOf(1); // All would be the same, so vLLM refuses to make several.
     }
-    boolean stopsOnIds = endpoint.dialect() == Dialect.VLLM;
+    // Control tokens come last, since their ids stop a reply too.
+    Comparator<String> textFirst =
+        Comparator.comparing(word -> tokenizer.controlTokenId(word).isPresent());
     return served
-        .stopWords(
-            stopWords.words().stream()
-                .filter(word -> !stopsOnIds || tokenizer.controlTokenId(word).isEmpty())
-                .limit(MOST_STOP_STRINGS)
-                .toList())
+        .stopWords(stopWords.words().stream().sorted(textFirst).limit(MOST_STOP_STRINGS).toList())
         .build();
   }
 

@@ -100,6 +100,18 @@ class ModelChatTest {
   }
 
   @Test
+  void sendsFourStopStringsAndCutsAtTheOthersItself() {
+    Chat chat =
+        SERVER.chat(
+            "m", candidates("Hi E there"), it -> it.generation(bestOf(1, "A", "B", "C", "D", "E")));
+
+    assertThat(chat.reply(HELLO).text()).isEqualTo("Hi");
+    assertThat(SERVER.requests("m").get(0).get("stop"))
+        .map(JsonNode::asText)
+        .containsExactly("A", "B", "C", "D");
+  }
+
+  @Test
   void keepsTheLastWordWhenTheServerHasAlreadyDroppedTheStopToken() {
     assertThat(SERVER.chat("m", candidates("Good morning")).reply(HELLO).text())
         .isEqualTo("Good morning");

@@ -96,6 +96,7 @@ class VllmChatTest {
         Submission.of(Checkout.CHAT_MODEL)
             .formatter(PromptFormatter.chatMl())
             .generation(GENERATION)
+            .rewardModel("likeliest")
             .build();
 
     Run run = cluster.berth.submit(submission, pipeline);

@@ -7,6 +7,7 @@ import dev.modelberth.fixtures.Minio;
 import dev.modelberth.fixtures.cluster.TestCluster;
 import dev.modelberth.fixtures.vllm.RecordingIngress;
 import dev.modelberth.quantize.Recipe;
+import dev.modelberth.score.RewardModel;
 import dev.modelberth.source.ModelSource;
 import dev.modelberth.store.s3.S3Store;
 import java.io.IOException;
@@ -40,6 +41,7 @@ final class VllmCluster implements AutoCloseable {
         Modelberth.builder()
             .home(folder.resolve("home"))
             .source(source)
+            .rewardModel("likeliest", RewardModel.meanLogProbability())
             .chats(chat -> chat.deadline(PATIENCE))
             .open();
   }

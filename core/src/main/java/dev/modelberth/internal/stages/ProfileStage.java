@@ -1,5 +1,6 @@
 package dev.modelberth.internal.stages;
 
+import dev.modelberth.chat.ModelChat;
 import dev.modelberth.inference.Endpoint;
 import dev.modelberth.pipeline.PlanContext;
 import dev.modelberth.pipeline.Stage;
@@ -27,14 +28,17 @@ public record ProfileStage(
   public void plan(PlanContext context) {
     UserLoad.rehearse(context);
     Profile unused =
-        configure.apply(Profile.builder().check(UserLoad.check(context).build())).build();
+        configure.apply(Profile.builder().check(UserLoad.withoutChat(context).build())).build();
   }
 
   @Override
   public ProfileResult run(StageContext context) throws InterruptedException {
-    Profile.Builder profile =
-        Profile.builder().check(UserLoad.check(context).build()).progress(UserLoad.relay(context));
-    ProfileResult result = configure.apply(profile).build().run(context.get(endpoint));
+    Endpoint target = context.get(endpoint);
+    ProfileResult result;
+    try (ModelChat chat = context.get(StageKeys.SERVING).openChat(target)) {
+      Profile.Builder profile = Profile.builder().check(UserLoad.check(context, chat).build());
+      result = configure.apply(profile.progress(UserLoad.relay(context))).build().run(target);
+    }
     if (result.interrupted()) {
       throw new InterruptedException("The profile was interrupted.");
     }

@@ -1,5 +1,6 @@
 package dev.modelberth.internal.stages;
 
+import dev.modelberth.chat.ModelChat;
 import dev.modelberth.inference.Endpoint;
 import dev.modelberth.pipeline.PlanContext;
 import dev.modelberth.pipeline.Stage;
@@ -26,7 +27,7 @@ public record StressStage(
   @Override
   public void plan(PlanContext context) {
     UserLoad.rehearse(context);
-    context.note(configure.apply(UserLoad.check(context)).build().toString());
+    context.note(configure.apply(UserLoad.withoutChat(context)).build().toString());
   }
 
   @Override
@@ -40,11 +41,11 @@ public record StressStage(
                 () ->
                     new IllegalStateException(
                         "There is no endpoint to check, because its stage was skipped."));
-    StressResult result =
-        configure
-            .apply(UserLoad.check(context).progress(UserLoad.relay(context)))
-            .build()
-            .run(target);
+    StressResult result;
+    try (ModelChat chat = context.get(StageKeys.SERVING).openChat(target)) {
+      StressCheck.Builder check = UserLoad.check(context, chat).progress(UserLoad.relay(context));
+      result = configure.apply(check).build().run(target);
+    }
     if (result.interrupted()) {
       throw new InterruptedException("The check was interrupted.");
     }

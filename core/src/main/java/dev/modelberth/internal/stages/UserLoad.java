@@ -1,9 +1,9 @@
 package dev.modelberth.internal.stages;
 
+import dev.modelberth.chat.ModelChat;
 import dev.modelberth.format.Conversation;
-import dev.modelberth.format.Tokenizer;
-import dev.modelberth.inference.GenerationParams;
-import dev.modelberth.inference.Input;
+import dev.modelberth.format.Prompt;
+import dev.modelberth.inference.CompletionRequest;
 import dev.modelberth.pipeline.PlanContext;
 import dev.modelberth.pipeline.StageContext;
 import dev.modelberth.pipeline.Values;
@@ -35,32 +35,32 @@ final class UserLoad {
 
   private UserLoad() {}
 
-  /** A check with the submission's prompts and parameters, for the host to adjust. */
-  static StressCheck.Builder check(Values values) {
-    Submission submission = values.get(StageKeys.SUBMISSION);
-    Tokenizer tokenizer = values.get(StageKeys.TOKENIZER);
-    GenerationParams generation = submission.generation();
+  /** A check that sends what the chat would, for the host to adjust. */
+  static StressCheck.Builder check(Values values, ModelChat chat) {
+    CompletionRequest sample = chat.request(conversation(0, 0));
+    int budget = sample.generation().maxInputTokens();
     // A new seed each time: a server that has seen a prompt answers it from its cache.
     long seed = ThreadLocalRandom.current().nextLong();
+
+    return withoutChat(values)
+        .generation(sample.generation())
+        .stopTokenIds(sample.stopTokenIds())
+        .logProbabilities(sample.logProbabilities())
+        .inputs(index -> chat.request(conversation(budget, seed + index)).input());
+  }
+
+  /** What a plan can know of the check, before there is an endpoint to chat with. */
+  static StressCheck.Builder withoutChat(Values values) {
     return StressCheck.builder()
-        .generation(generation.toBuilder().stopWords(submission.stopWords()).build())
-        .stopTokenIds(
-            submission.stopWords().stream()
-                .flatMapToInt(word -> tokenizer.controlTokenId(word).stream())
-                .boxed()
-                .toList())
-        .logProbabilities(
-            generation.bestOf() > 1
-                && submission.rewardModel().equals(Submission.DEFAULT_REWARD_MODEL))
-        .inputs(index -> Input.tokens(prompt(submission, tokenizer, seed + index)))
+        .generation(values.get(StageKeys.SUBMISSION).generation())
         .credentials(values.get(StageKeys.SERVING).credentials())
         .warmUpUntilSettled(MAX_WARM_UP_REQUESTS);
   }
 
-  /** A seeded chat that is longer than the submission's budget, formatted and cut to it. */
-  static int[] prompt(Submission submission, Tokenizer tokenizer, long seed) {
+  /** A seeded chat that is longer than a budget of that many tokens. */
+  private static Conversation conversation(int budget, long seed) {
     SplittableRandom random = new SplittableRandom(seed);
-    int budget = submission.generation().maxInputTokens();
+
     Conversation.Builder chat =
         Conversation.builder()
             .botName("Robin")
@@ -70,7 +70,7 @@ final class UserLoad {
     for (int words = 0; words <= budget; words += 2 * WORDS_PER_SENTENCE) {
       chat.bot(sentence(random)).user(sentence(random));
     }
-    return submission.formatter().format(chat.build(), tokenizer, budget).tokenIds();
+    return chat.build();
   }
 
   private static String sentence(SplittableRandom random) {
@@ -87,7 +87,12 @@ final class UserLoad {
     if (UploadStage.plansClassifier(context)) {
       throw context.skip("a classifier writes no replies");
     }
-    prompt(context.get(StageKeys.SUBMISSION), context.get(StageKeys.TOKENIZER), 0);
+    Submission submission = context.get(StageKeys.SUBMISSION);
+    int budget = submission.generation().maxInputTokens();
+    Prompt unused =
+        submission
+            .formatter()
+            .format(conversation(budget, 0), context.get(StageKeys.TOKENIZER), budget);
   }
 
   /** Passes a check's progress on to the run's listeners. */
