@@ -121,7 +121,8 @@ public final class UploadJob implements Uploader {
                             .isPresent());
     if (!isFolder) {
       throw new ClusterSetupException(
-          ("An upload Job's pods read from a Hub or a mounted folder, and %s comes from a ModelSource of the host's own. Upload in the host.")
+          ("An upload Job's pods read from a Hub or a mounted folder, and %s comes from a"
+                  + " ModelSource of the host's own. Upload in the host.")
               .formatted(snapshot.repository()));
     }
     for (JsonNode mountPath : manifest.tree().findValues("mountPath")) {
