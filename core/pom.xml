@@ -25,6 +25,12 @@
       <groupId>dev.modelberth</groupId>
       <artifactId>modelberth-formatters</artifactId>
     </dependency>
+    <!-- Named again, or a host that lists the stress module first would get its exclusion. -->
+    <dependency>
+      <groupId>ai.djl.huggingface</groupId>
+      <artifactId>tokenizers</artifactId>
+      <version>0.40.0</version>
+    </dependency>
     <dependency>
       <groupId>dev.modelberth</groupId>
       <artifactId>modelberth-stress</artifactId>

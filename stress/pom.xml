@@ -19,6 +19,17 @@
   </properties>
 
   <dependencies>
+    <!-- For the plumbing in dev.modelberth.internal.base, which needs no tokenizer. -->
+    <dependency>
+      <groupId>dev.modelberth</groupId>
+      <artifactId>modelberth-formatters</artifactId>
+      <exclusions>
+        <exclusion>
+          <groupId>ai.djl.huggingface</groupId>
+          <artifactId>tokenizers</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-databind</artifactId>

@@ -1,5 +1,6 @@
 package dev.modelberth;
 
+import dev.modelberth.internal.base.Durations;
 import dev.modelberth.pipeline.Run;
 import dev.modelberth.pipeline.internal.Engine;
 import dev.modelberth.pipeline.internal.HostIds;
@@ -65,7 +66,7 @@ public final class Operations {
       }
       String where = run.stage().isEmpty() ? "planning" : "stage " + run.stage();
       return Optional.of(
-              "It has been in " + where + " for " + age.toSeconds() + " s, in " + holder + ".")
+              "It has been in " + where + " for " + Durations.format(age) + ", in " + holder + ".")
           .filter(unused -> overdue);
     }
     if (run.ended()) {
@@ -76,7 +77,7 @@ public final class Operations {
     }
     String state =
         run.holder().isEmpty()
-            ? "It has waited " + age.toSeconds() + " s for a host, a worker or a limit."
+            ? "It has waited " + Durations.format(age) + " for a host, a worker or a limit."
             : "Its host, " + holder + ", is gone or silent.";
     return Optional.of(state + engine.obstacle(run).map(obstacle -> " " + obstacle).orElse(""));
   }

@@ -81,7 +81,7 @@ class CancellationTest extends OnEachDatabase {
                     .build())
             .await();
 
-    assertThat(result.cause()).isEqualTo(stage + ": timed out after 0.1 s");
+    assertThat(result.cause()).isEqualTo(stage + ": timed out after 100 ms");
     assertThat(world.things()).isEmpty();
   }
 

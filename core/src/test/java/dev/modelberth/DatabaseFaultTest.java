@@ -113,7 +113,7 @@ class DatabaseFaultTest extends OnEachDatabase {
 
     assertThatThrownBy(rig::open)
         .isInstanceOf(DatabaseException.class)
-        .hasMessageContaining("has schema version 99, and this release knows up to 1");
+        .hasMessageContaining("has version 99, and this Modelberth reads up to version 1");
     assertThat(rig.query("SELECT version FROM mb_schema")).containsExactly("99");
   }
 }

@@ -1,13 +1,20 @@
 package dev.modelberth.arena;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.modelberth.internal.base.TextFiles;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStreamWriter;
+import java.io.Reader;
+import java.io.Writer;
 import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.text.Normalizer;
 import java.util.ArrayList;
 import java.util.List;
@@ -17,6 +24,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.zip.GZIPInputStream;
 
 /**
  * The votes in a file.
@@ -26,6 +34,7 @@ import java.util.regex.Pattern;
  */
 public record VoteFile(Tally tally, long selfBattles, boolean hasLengths) {
   private static final int HEAD_BYTES = 1 << 16;
+  private static final String UTF_8_MARK = new String("\uFEFF".getBytes(UTF_8), ISO_8859_1);
 
   /**
    * Reads CSV, JSON Lines or a JSON array as a stream, so the file may be of any size.
@@ -40,7 +49,12 @@ public record VoteFile(Tally tally, long selfBattles, boolean hasLengths) {
    */
   public static VoteFile read(Path file) {
     VoteRowParser ballots = new VoteRowParser();
-    try (BufferedInputStream in = new BufferedInputStream(Utf8Stream.open(file), HEAD_BYTES)) {
+    try (InputStream raw = TextFiles.openBytes(file, Long.MAX_VALUE);
+        InputStream in =
+            asUtf8(
+                isGzip(raw)
+                    ? new BufferedInputStream(new GZIPInputStream(raw, HEAD_BYTES), HEAD_BYTES)
+                    : raw)) {
       read(in, ballots);
     } catch (NoSuchFileException e) {
       throw new VoteFileException(file + " does not exist.", e);
@@ -75,6 +89,29 @@ public record VoteFile(Tally tally, long selfBattles, boolean hasLengths) {
     return byKey.values().stream().filter(names -> names.size() > 1).map(List::copyOf).toList();
   }
 
+  private static boolean isGzip(InputStream in) throws IOException {
+    in.mark(2);
+    boolean gzip = (in.read() | in.read() << 8) == GZIPInputStream.GZIP_MAGIC;
+    in.reset();
+    return gzip;
+  }
+
+  /** Rows are split as bytes, so UTF-16 goes through a temporary file. */
+  private static InputStream asUtf8(InputStream in) throws IOException {
+    Optional<Reader> wide = TextFiles.wideReader(in);
+    if (wide.isEmpty()) {
+      return in;
+    }
+    Path copy = Files.createTempFile("modelberth-votes", null);
+    try (Writer out = new OutputStreamWriter(Files.newOutputStream(copy), UTF_8)) {
+      wide.get().transferTo(out);
+    } catch (IOException e) {
+      Files.delete(copy);
+      throw e;
+    }
+    return new BufferedInputStream(Files.newInputStream(copy, StandardOpenOption.DELETE_ON_CLOSE));
+  }
+
   /** Looks past any title lines for a header or for JSON, and reads on from there. */
   private static void read(InputStream in, VoteRowParser ballots) throws IOException {
     in.mark(HEAD_BYTES);
@@ -86,6 +123,7 @@ public record VoteFile(Tally tally, long selfBattles, boolean hasLengths) {
     }
     Pattern json = Pattern.compile("\\s*(\\{\\s*(\"|$)|\\[\\s*([{\\]]|$))");
     Matcher lines = Pattern.compile("([^\r\n]*)(\r\n|\r|\n|\\z)").matcher(head);
+    lines.region(head.startsWith(UTF_8_MARK) ? UTF_8_MARK.length() : 0, head.length());
     for (long line = 1; lines.find(); line++) {
       if (json.matcher(lines.group(1)).lookingAt()) {
         in.skipNBytes(lines.start());

@@ -4,6 +4,8 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.modelberth.chat.ChatException.Reason;
+import dev.modelberth.internal.base.Durations;
+import dev.modelberth.internal.base.Threads;
 import io.github.resilience4j.bulkhead.Bulkhead;
 import io.github.resilience4j.bulkhead.BulkheadConfig;
 import io.github.resilience4j.circuitbreaker.CircuitBreaker;
@@ -33,7 +35,8 @@ final class CallGuard implements AutoCloseable {
   private final String name;
   private final Bulkhead bulkhead;
   private final CircuitBreaker breaker;
-  private final ExecutorService threads = Executors.newCachedThreadPool(CallGuard::newThread);
+  private final ExecutorService threads =
+      Executors.newCachedThreadPool(task -> Threads.daemon("chat", task));
 
   CallGuard(String name, Limits limits) {
     this.name = name;
@@ -139,7 +142,7 @@ final class CallGuard implements AutoCloseable {
       return failure(Reason.CLOSED, "was closed during the call.");
     }
     if (cause instanceof TimeoutException) {
-      return failure(Reason.DEADLINE, "did not answer within " + Deadline.seconds(limit) + ".");
+      return failure(Reason.DEADLINE, "did not answer within " + Durations.format(limit) + ".");
     }
     String detail = Objects.requireNonNullElse(cause.getMessage(), cause.toString());
     return new ChatException(Reason.SERVER, name + " failed: " + detail, cause);
@@ -163,11 +166,5 @@ final class CallGuard implements AutoCloseable {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
-  }
-
-  private static Thread newThread(Runnable task) {
-    Thread thread = new Thread(task, "modelberth-chat");
-    thread.setDaemon(true);
-    return thread;
   }
 }

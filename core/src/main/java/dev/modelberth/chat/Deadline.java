@@ -1,7 +1,6 @@
 package dev.modelberth.chat;
 
 import java.time.Duration;
-import java.util.Locale;
 
 /** The time that one reply has, counted from when it was asked for. */
 final class Deadline {
@@ -34,9 +33,5 @@ final class Deadline {
       throw new IllegalArgumentException(what + " must be at least 1 ms, but is " + duration + ".");
     }
     return duration;
-  }
-
-  static String seconds(Duration duration) {
-    return String.format(Locale.ROOT, "%.1f s", duration.toMillis() / 1e3);
   }
 }

@@ -2,6 +2,7 @@ package dev.modelberth.deploy;
 
 import dev.modelberth.deploy.internal.Readiness;
 import dev.modelberth.inference.Credentials;
+import dev.modelberth.internal.ProcessId;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -125,7 +126,7 @@ public final class LlamaCpp implements Deployer {
     for (ProcessId process : List.copyOf(running)) {
       try {
         if (!options.detached()) {
-          process.end();
+          process.end(DeploymentFailedException::new);
         }
         running.remove(process);
       } catch (InterruptedException e) {
@@ -147,7 +148,7 @@ public final class LlamaCpp implements Deployer {
         () -> {
           Optional<ServerRecord> server = folder.read();
           if (server.isPresent()) {
-            server.get().process().end();
+            server.get().process().end(DeploymentFailedException::new);
             running.remove(server.get().process());
           }
           if (delete) {

@@ -8,6 +8,7 @@ import dev.modelberth.inference.Endpoint;
 import dev.modelberth.inference.InferenceException;
 import dev.modelberth.inference.InferenceException.Reason;
 import dev.modelberth.inference.ServedModel;
+import dev.modelberth.internal.ProcessId;
 import dev.modelberth.store.Artifact;
 import dev.modelberth.store.ArtifactStore;
 import dev.modelberth.store.Artifacts;
@@ -63,7 +64,7 @@ final class LlamaStart {
         return awaitAnswer(server);
       } catch (InterruptedException | RuntimeException e) {
         ProcessId process = server.record().process();
-        process.end();
+        process.end(DeploymentFailedException::new);
         running.remove(process);
         if (attempt == PORT_ATTEMPTS || !lostThePort(e)) {
           throw e;
@@ -103,7 +104,7 @@ final class LlamaStart {
         running.add(earlier.get().process());
         return new Server(earlier.get(), null);
       }
-      earlier.get().process().end();
+      earlier.get().process().end(DeploymentFailedException::new);
     }
     running.removeIf(process -> !process.isAlive());
     folder.create();

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.modelberth.inference.Dialect;
 import dev.modelberth.inference.Endpoint;
 import dev.modelberth.internal.JsonFormat;
+import dev.modelberth.internal.ProcessId;
 import java.nio.file.Path;
 import java.util.List;
 

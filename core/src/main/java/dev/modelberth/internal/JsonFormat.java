@@ -2,6 +2,7 @@ package dev.modelberth.internal;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.modelberth.internal.base.Versions;
 
 /**
  * A stored JSON document that starts with its version.
@@ -16,15 +17,7 @@ public record JsonFormat(String name, int version) {
 
   public JsonNode parse(String text) {
     JsonNode document = Json.parse(name, text);
-    int found = document.path("version").asInt();
-    if (found < 1) {
-      throw new IllegalArgumentException(name + " has no version, so Modelberth did not write it.");
-    }
-    if (found > version) {
-      throw new IllegalArgumentException(
-          "%s has version %d, and this Modelberth reads up to version %d. Upgrade Modelberth."
-              .formatted(name, found, version));
-    }
+    Versions.require(name, document.path("version").asInt(), version);
     return document;
   }
 }

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.modelberth.internal.Json;
+import dev.modelberth.internal.base.Versions;
 import dev.modelberth.quantize.internal.layout.Scheme;
 import dev.modelberth.store.ArtifactFormat;
 import java.util.Arrays;
@@ -222,11 +223,7 @@ public final class Recipe {
   /** Reads {@link #toJson}. Only {@code name} is required, and an unknown key is refused. */
   public static Recipe parse(String text) {
     JsonNode json = Json.parse("The recipe", text);
-    if (json.path("version").asInt(VERSION) > VERSION) {
-      throw new IllegalArgumentException(
-          "The recipe has version %s, and this Modelberth reads up to %d. Upgrade it."
-              .formatted(json.get("version"), VERSION));
-    }
+    Versions.require("The recipe", json.path("version").asInt(VERSION), VERSION);
     Recipe recipe = named(json.path("name").asText());
     for (Map.Entry<String, JsonNode> option : json.properties()) {
       recipe = recipe.with(option.getKey(), option.getValue());

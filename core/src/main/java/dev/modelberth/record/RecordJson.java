@@ -3,8 +3,9 @@ package dev.modelberth.record;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.modelberth.format.internal.PythonLiteral;
 import dev.modelberth.internal.Json;
+import dev.modelberth.internal.base.PythonLiteral;
+import dev.modelberth.internal.base.Versions;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -59,11 +60,9 @@ final class RecordJson {
     } catch (IllegalArgumentException e) {
       throw new RecordFormatException(String.valueOf(e.getMessage()), e);
     }
-    if (root.path("record_version").asInt() > VERSION) {
-      throw new RecordFormatException(
-          "This record is of version " + root.get("record_version") + ". Upgrade Modelberth.",
-          null);
-    }
+    int version = Math.max(1, root.path("record_version").asInt());
+    Versions.require(
+        "This record", version, VERSION, fault -> new RecordFormatException(fault, null));
     Map<String, JsonNode> fields = new LinkedHashMap<>();
     for (Map.Entry<String, JsonNode> entry : root.properties()) {
       if (!NOT_FIELDS.contains(entry.getKey()) && !entry.getValue().isNull()) {

@@ -2,7 +2,7 @@ package dev.modelberth.record;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.TextNode;
-import dev.modelberth.format.internal.PythonLiteral;
+import dev.modelberth.internal.base.PythonLiteral;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -1,6 +1,6 @@
 package dev.modelberth.record;
 
-import dev.modelberth.format.internal.PythonLiteral;
+import dev.modelberth.internal.base.PythonLiteral;
 import java.math.BigDecimal;
 import java.time.DateTimeException;
 import java.time.Instant;

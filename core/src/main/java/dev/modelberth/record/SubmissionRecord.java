@@ -1,7 +1,7 @@
 package dev.modelberth.record;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.modelberth.format.internal.TextFiles;
+import dev.modelberth.internal.base.TextFiles;
 import dev.modelberth.stress.Latencies;
 import dev.modelberth.stress.ProfileResult;
 import java.nio.file.Path;

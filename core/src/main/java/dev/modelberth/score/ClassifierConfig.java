@@ -1,8 +1,8 @@
 package dev.modelberth.score;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.modelberth.format.internal.TextFiles;
 import dev.modelberth.internal.Json;
+import dev.modelberth.internal.base.TextFiles;
 import java.util.Arrays;
 import java.util.List;
 import java.util.OptionalInt;

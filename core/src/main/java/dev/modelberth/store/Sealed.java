@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.modelberth.internal.Digests;
+import dev.modelberth.internal.base.Versions;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Optional;
@@ -35,12 +36,8 @@ final class Sealed {
       return Optional.empty();
     }
     ObjectNode document = parsed.get();
-    int version = document.path("version").asInt();
-    if (version > VERSION) {
-      throw new StoreException(
-          "%s has version %d, and this Modelberth reads up to version %d. Upgrade Modelberth."
-              .formatted(store.location(key), version, VERSION));
-    }
+    Versions.require(
+        store.location(key), document.path("version").asInt(VERSION), VERSION, StoreException::new);
     JsonNode recorded = document.remove("checksum");
     boolean intact = recorded != null && recorded.asText().equals(checksum(document));
     return intact ? Optional.of(document) : Optional.empty();

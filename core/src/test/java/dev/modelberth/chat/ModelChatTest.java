@@ -201,7 +201,7 @@ class ModelChatTest {
     Reply reply = choosingBy(hung, "first", "second").reply(HELLO);
 
     assertThat(reply.text()).isEqualTo("first");
-    assertThat(reply.rewardFailure().orElseThrow()).contains("did not answer within 1.0 s");
+    assertThat(reply.rewardFailure().orElseThrow()).contains("did not answer within 1 s");
     assertThat(interrupted).succeedsWithin(Duration.ofSeconds(10));
   }
 

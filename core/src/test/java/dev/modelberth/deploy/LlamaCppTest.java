@@ -22,6 +22,7 @@ import dev.modelberth.inference.GenerationParams;
 import dev.modelberth.inference.InferenceClient;
 import dev.modelberth.inference.Input;
 import dev.modelberth.inference.internal.Transport;
+import dev.modelberth.internal.ProcessId;
 import dev.modelberth.store.Artifact;
 import dev.modelberth.store.ArtifactFormat;
 import dev.modelberth.store.ArtifactStore;

@@ -94,7 +94,7 @@ class WorkerTest {
         UploadSpec.VARIABLE, (name, spec) -> spec.replaceFirst("\"version\":1", "\"version\":2"));
 
     assertThat(run(0)).isEqualTo(2);
-    assertThat(output()).contains("has version 2, and this worker reads version 1");
+    assertThat(output()).contains("has version 2, and this Modelberth reads up to version 1");
   }
 
   @Test

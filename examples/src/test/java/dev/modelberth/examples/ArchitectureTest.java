@@ -37,6 +37,7 @@ class ArchitectureTest {
   private static final Map<String, Set<String>> MAY_USE =
       Map.ofEntries(
           uses("internal"),
+          uses("internal.base"),
           uses("format"),
           uses("inference"),
           uses("stress", "inference"),
@@ -162,7 +163,7 @@ class ArchitectureTest {
   }
 
   private static boolean mayUse(String from, String to) {
-    if (from.equals(to) || to.equals("internal")) {
+    if (from.equals(to) || to.equals("internal") || to.equals("internal.base")) {
       return true;
     } else if (ON_TOP.contains(from)) {
       return !to.equals("examples");

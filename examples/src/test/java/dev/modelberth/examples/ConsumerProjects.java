@@ -97,8 +97,7 @@ class ConsumerProjects {
   void theStressCheckWorksAlone() throws Exception {
     Project project = build("stress", StressUrl.class, JDK_17);
 
-    assertThat(project.jars())
-        .noneMatch(jar -> jar.matches("(tokenizers|modelberth-(core|form)).*"));
+    assertThat(project.jars()).noneMatch(jar -> jar.matches("(tokenizers|modelberth-core).*"));
     try (RealModel server = RealModel.serve(folder)) {
       Endpoint endpoint = server.endpoint();
       assertThat(project.run(endpoint.url().toString(), endpoint.model()).succeeded())

@@ -2,7 +2,7 @@ package dev.modelberth.format;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.modelberth.format.internal.TextFiles;
+import dev.modelberth.internal.base.TextFiles;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;

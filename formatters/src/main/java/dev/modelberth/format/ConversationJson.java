@@ -3,8 +3,8 @@ package dev.modelberth.format;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.modelberth.format.internal.PythonLiteral;
-import dev.modelberth.format.internal.TextFiles;
+import dev.modelberth.internal.base.PythonLiteral;
+import dev.modelberth.internal.base.TextFiles;
 import java.util.List;
 import java.util.Locale;
 
@@ -16,7 +16,7 @@ final class ConversationJson {
 
   static Conversation parse(String text, String source) {
     TextFiles.requireSize(source, text.length(), MAX_BYTES);
-    Fields fields = Fields.parse(text, source);
+    JsonFields fields = JsonFields.parse(text, source);
     List<JsonNode> history = fields.list("chat_history");
     String botName = fields.text("bot_name");
     String userName = fields.text("user_name", Conversation.DEFAULT_USER_NAME);
@@ -27,13 +27,14 @@ final class ConversationJson {
             .botName(botName)
             .userName(userName);
     for (int i = 0; i < history.size(); i++) {
-      Fields turn = new Fields(history.get(i), source + ", turn " + (i + 1) + " of chat_history");
+      JsonFields turn =
+          new JsonFields(history.get(i), source + ", turn " + (i + 1) + " of chat_history");
       conversation.turn(new Turn(role(turn, botName, userName), turn.text("message")));
     }
     return conversation.build();
   }
 
-  private static Role role(Fields turn, String botName, String userName) {
+  private static Role role(JsonFields turn, String botName, String userName) {
     if (!turn.has("role")) {
       String sender = turn.text("sender");
       boolean retyped =
@@ -50,7 +51,7 @@ final class ConversationJson {
 
   static String write(Conversation conversation) {
     ObjectNode json =
-        Fields.newDocument()
+        JsonFields.newDocument()
             .put("memory", conversation.memory())
             .put("prompt", conversation.prompt())
             .put("bot_name", conversation.botName())

@@ -4,7 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.modelberth.format.Prompt.Kind;
-import dev.modelberth.format.internal.TextFiles;
+import dev.modelberth.internal.base.TextFiles;
 import java.util.Arrays;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -28,7 +28,7 @@ final class FormatterJson {
 
   static PromptFormatter parse(String text, String source) {
     TextFiles.requireSize(source, text.length(), MAX_BYTES);
-    Fields fields = Fields.parse(LABEL.matcher(text).replaceFirst("$1"), source);
+    JsonFields fields = JsonFields.parse(LABEL.matcher(text).replaceFirst("$1"), source);
     fields.allowOnly(KEYS);
     PromptFormatter.Builder formatter = PromptFormatter.builder();
     for (Kind kind : Kind.values()) {
@@ -45,7 +45,7 @@ final class FormatterJson {
   }
 
   static String write(PromptFormatter formatter) {
-    ObjectNode json = Fields.newDocument();
+    ObjectNode json = JsonFields.newDocument();
     for (Kind kind : Kind.values()) {
       json.put(Template.key(kind), formatter.template(kind).source());
     }

@@ -10,33 +10,33 @@ import java.util.stream.Stream;
  * A tokenizer in Hugging Face's format.
  *
  * <p>Control tokens are found here, in trusted text alone; the native tokenizer knows them only by
- * their {@link Aliases}. The text between them is split at its {@link Seams}, and each word goes to
- * the native tokenizer the first time that it is seen.
+ * their {@link ControlTokenAliases}. The text between them is split at its {@link WordBoundaries},
+ * and each word goes to the native tokenizer the first time that it is seen.
  */
 final class HuggingFaceTokenizer implements Tokenizer {
   private static final String SEAM_PROBE =
       "It's 12 345 o'clock,  said\tshe. \n\n \"Why not ?\"\nThe end\nof - Él dijo 你好。\nмир . , b \n";
 
   private final ControlTokens controls;
-  private final Aliases aliases;
+  private final ControlTokenAliases aliases;
   private final NativeTokenizer engine;
-  private final Seams seams;
+  private final WordBoundaries seams;
   private final WordCache atStart;
   private final WordCache afterControl;
   private final WordCache afterWord;
   private final WordCache afterLineEnd;
-  private final Frame frame;
+  private final SpecialTokenFrame frame;
   private final OptionalInt endOfSequence;
 
   HuggingFaceTokenizer(TokenizerFiles files) {
     NativeTokenizer.requireLibrary();
-    FatalFaults.refuse(files);
+    PanicCheck.refuse(files);
     ObjectNode definition = files.definition();
     controls = new ControlTokens(files);
-    frame = Frame.of(files, controls);
+    frame = SpecialTokenFrame.of(files, controls);
     endOfSequence = controlTokenId(TokenizerFiles.content(files.config().path("eos_token")));
-    Seams possible = Seams.of(definition, controls);
-    aliases = new Aliases(controls);
+    WordBoundaries possible = WordBoundaries.of(definition, controls);
+    aliases = new ControlTokenAliases(controls);
     aliases.applyTo(definition);
     engine = new NativeTokenizer(definition.putNull("post_processor").toString());
     try {
@@ -48,7 +48,7 @@ final class HuggingFaceTokenizer implements Tokenizer {
           Stream.of(possible, possible.withoutLineEnds())
               .filter(this::hold)
               .findFirst()
-              .orElse(Seams.NONE);
+              .orElse(WordBoundaries.NONE);
     } catch (RuntimeException e) {
       engine.close();
       throw files.invalid("the tokenizer can't encode plain text: " + e.getMessage());
@@ -67,8 +67,8 @@ final class HuggingFaceTokenizer implements Tokenizer {
   }
 
   /** Catches a pre-tokenizer that looks across seams, which its definition doesn't show. */
-  private boolean hold(Seams candidates) {
-    Ids ids = new Ids(SEAM_PROBE.length());
+  private boolean hold(WordBoundaries candidates) {
+    TokenIdList ids = new TokenIdList(SEAM_PROBE.length());
     encodeWords(SEAM_PROBE.toCharArray(), 0, SEAM_PROBE.length(), candidates, ids);
     return candidates.beforeSpace('a') && Arrays.equals(ids.toArray(), engine.encode(SEAM_PROBE));
   }
@@ -77,7 +77,7 @@ final class HuggingFaceTokenizer implements Tokenizer {
   public int[] encode(List<Segment> segments) {
     engine.requireOpen();
     char[] text = join(segments);
-    Ids ids = new Ids(text.length / 3);
+    TokenIdList ids = new TokenIdList(text.length / 3);
     int encoded = 0;
     int position = 0;
     for (int i = 0; i < segments.size(); ) {
@@ -100,7 +100,7 @@ final class HuggingFaceTokenizer implements Tokenizer {
    * Encodes from {@code from} through the last control token between {@code start} and {@code end},
    * and returns how far that is.
    */
-  private int encodeThroughControls(char[] text, int from, int start, int end, Ids ids) {
+  private int encodeThroughControls(char[] text, int from, int start, int end, TokenIdList ids) {
     int encoded = from;
     int i = Math.max(start, from);
     while (i < end) {
@@ -125,7 +125,7 @@ final class HuggingFaceTokenizer implements Tokenizer {
   }
 
   /** Encodes a range that opens the text or follows a control token. */
-  private void encodeWords(char[] text, int start, int end, Seams seams, Ids ids) {
+  private void encodeWords(char[] text, int start, int end, WordBoundaries seams, TokenIdList ids) {
     WordCache cache = start == 0 ? atStart : afterControl;
     int word = start;
     for (int i = start + 1; i < end; i++) {

@@ -1,6 +1,6 @@
 package dev.modelberth.format;
 
-import static dev.modelberth.format.internal.PythonLiteral.quote;
+import static dev.modelberth.internal.base.PythonLiteral.quote;
 import static java.util.stream.Collectors.joining;
 
 import dev.modelberth.format.LintWarning.Rule;

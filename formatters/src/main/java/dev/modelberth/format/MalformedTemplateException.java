@@ -1,6 +1,6 @@
 package dev.modelberth.format;
 
-import dev.modelberth.format.internal.PythonLiteral;
+import dev.modelberth.internal.base.PythonLiteral;
 
 /** A template has a stray brace, or a placeholder that it can't take. */
 public final class MalformedTemplateException extends IllegalArgumentException {

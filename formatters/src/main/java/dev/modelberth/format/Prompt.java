@@ -54,15 +54,15 @@ public final class Prompt {
     }
   }
 
-  private final Draft draft;
+  private final PromptDraft draft;
   private final int[] ids;
 
-  Prompt(Draft draft, int[] ids) {
+  Prompt(PromptDraft draft, int[] ids) {
     this.draft = draft;
     this.ids = ids;
   }
 
-  Draft draft() {
+  PromptDraft draft() {
     return draft;
   }
 

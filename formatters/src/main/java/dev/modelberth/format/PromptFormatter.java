@@ -3,8 +3,8 @@ package dev.modelberth.format;
 import static java.util.Objects.requireNonNull;
 
 import dev.modelberth.format.Prompt.Kind;
-import dev.modelberth.format.internal.PythonLiteral;
-import dev.modelberth.format.internal.TextFiles;
+import dev.modelberth.internal.base.PythonLiteral;
+import dev.modelberth.internal.base.TextFiles;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.EnumMap;
@@ -126,7 +126,7 @@ public final class PromptFormatter {
 
   /** The whole conversation as text alone: nothing is cut, and the prompt has no ids. */
   public Prompt format(Conversation conversation) {
-    return new Prompt(Draft.whole(this, conversation), new int[0]);
+    return new Prompt(PromptDraft.whole(this, conversation), new int[0]);
   }
 
   /**

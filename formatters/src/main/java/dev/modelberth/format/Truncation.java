@@ -25,7 +25,7 @@ final class Truncation {
   private final int[] prefix;
   private final int[] suffix;
   private final List<Turn> turns;
-  private final Draft whole;
+  private final PromptDraft whole;
   private @Nullable Prompt lastToFit;
 
   Truncation(PromptFormatter formatter, Conversation chat, Tokenizer tokenizer, int budget) {
@@ -35,7 +35,7 @@ final class Truncation {
     prefix = tokenizer.prefixIds();
     suffix = tokenizer.suffixIds();
     turns = chat.turns();
-    whole = Draft.whole(formatter, chat);
+    whole = PromptDraft.whole(formatter, chat);
   }
 
   Prompt fit() {
@@ -45,12 +45,12 @@ final class Truncation {
         return all;
       }
     }
-    Draft bare = whole.withMemory("").withPrompt("").withTurns(turns.size(), turns.size());
+    PromptDraft bare = whole.withMemory("").withPrompt("").withTurns(turns.size(), turns.size());
     int fixed = count(bare);
     if (fixed > budget) {
       throw new BudgetTooSmallException(budget, fixed);
     }
-    Draft kept = withMostTurns(bare.withMemory(memoryWithinHalf(bare)));
+    PromptDraft kept = withMostTurns(bare.withMemory(memoryWithinHalf(bare)));
     return kept.first() == 0 ? fitPrompt(kept) : fitOlderTurn(kept);
   }
 
@@ -63,7 +63,7 @@ final class Truncation {
   }
 
   /** The head of the memory that, with its markers, takes half of what the cue leaves. */
-  private String memoryWithinHalf(Draft bare) {
+  private String memoryWithinHalf(PromptDraft bare) {
     if (whole.memory().isEmpty() || !formatter.shows(Placeholder.MEMORY)) {
       return "";
     }
@@ -72,16 +72,17 @@ final class Truncation {
     int room = (budget - cue) / 2 - markers;
     // A turn's template may show the memory too.
     int newest = turns.size() - 1;
-    Draft frame =
+    PromptDraft frame =
         newest >= 0 && formatter.template(turns.get(newest).role()).has(Placeholder.MEMORY)
             ? bare.withTurns(newest, newest + 1).withFirstMessage("")
             : bare;
     int limit = Math.min(budget, count(frame) + room);
-    return Cut.KEEP_HEAD.longest(whole.memory(), head -> count(frame.withMemory(head)), limit);
+    return TextTrimmer.KEEP_HEAD.longest(
+        whole.memory(), head -> count(frame.withMemory(head)), limit);
   }
 
   /** Adds as many whole turns as fit, newest first, to a draft that has none. */
-  private Draft withMostTurns(Draft draft) {
+  private PromptDraft withMostTurns(PromptDraft draft) {
     int end = turns.size();
     int first = end;
     long estimate = count(draft);
@@ -109,7 +110,7 @@ final class Truncation {
   }
 
   /** All turns fit, so the example prompt gets what they leave. */
-  private Prompt fitPrompt(Draft kept) {
+  private Prompt fitPrompt(PromptDraft kept) {
     boolean hopeless =
         (formatter.shows(Placeholder.MEMORY) && isOverBudget(whole.memory()))
             || (formatter.shows(Placeholder.PROMPT) && isOverBudget(whole.prompt()));
@@ -122,23 +123,23 @@ final class Truncation {
     if (!formatter.shows(Placeholder.PROMPT)) {
       return encode(kept);
     }
-    Draft nearby = kept.withMemory("").withTurns(0, 0);
+    PromptDraft nearby = kept.withMemory("").withTurns(0, 0);
     return encode(
         kept.withPrompt(
-            longest(Cut.KEEP_HEAD, whole.prompt(), kept::withPrompt, nearby::withPrompt)));
+            longest(TextTrimmer.KEEP_HEAD, whole.prompt(), kept::withPrompt, nearby::withPrompt)));
   }
 
   /** Adds the tail of the newest turn that did not fit, where the mode allows that. */
-  private Prompt fitOlderTurn(Draft kept) {
+  private Prompt fitOlderTurn(PromptDraft kept) {
     if (formatter.truncateByMessage() && kept.first() < turns.size()) {
       return encode(kept);
     }
     int older = kept.first() - 1;
-    Draft longer = kept.withTurns(older, turns.size());
-    Draft nearby = kept.withMemory("").withTurns(older, older + 1);
+    PromptDraft longer = kept.withTurns(older, turns.size());
+    PromptDraft nearby = kept.withMemory("").withTurns(older, older + 1);
     String tail =
         longest(
-            Cut.KEEP_TAIL,
+            TextTrimmer.KEEP_TAIL,
             turns.get(older).message(),
             longer::withFirstMessage,
             nearby::withFirstMessage);
@@ -150,7 +151,10 @@ final class Truncation {
    * nearby}, and again in the {@code full} one if that turns out to count differently.
    */
   private String longest(
-      Cut cut, String value, Function<String, Draft> full, Function<String, Draft> nearby) {
+      TextTrimmer cut,
+      String value,
+      Function<String, PromptDraft> full,
+      Function<String, PromptDraft> nearby) {
     String least = cut.atLeast(value, 1);
     int rest = count(full.apply(least)) - count(nearby.apply(least));
     String found = cut.longest(value, kept -> count(nearby.apply(kept)), budget - rest);
@@ -170,7 +174,7 @@ final class Truncation {
   private boolean isOverBudget(String value) {
     long enough = (long) budget + SLACK;
     for (long length = CHARACTERS_PER_TOKEN * enough; length < value.length(); length *= 2) {
-      if (tokenizer.encodePlain(Cut.KEEP_TAIL.atLeast(value, length)).length > enough) {
+      if (tokenizer.encodePlain(TextTrimmer.KEEP_TAIL.atLeast(value, length)).length > enough) {
         return true;
       }
     }
@@ -181,16 +185,16 @@ final class Truncation {
     return prompt.tokenCount() <= budget;
   }
 
-  private int count(Draft draft) {
+  private int count(PromptDraft draft) {
     return encode(draft).tokenCount();
   }
 
-  private int[] encode(Draft draft, Kind part) {
+  private int[] encode(PromptDraft draft, Kind part) {
     return tokenizer.encode(draft.segments(formatter.template(part), ""));
   }
 
   /** The draft that is returned has usually just been counted, so the last to fit is kept. */
-  private Prompt encode(Draft draft) {
+  private Prompt encode(PromptDraft draft) {
     if (lastToFit != null && lastToFit.draft().equals(draft)) {
       return lastToFit;
     }
@@ -207,11 +211,11 @@ final class Truncation {
       return ids;
     }
     int start = 0;
-    while (Ids.holdsAt(ids, start, prefix)) {
+    while (TokenIdList.holdsAt(ids, start, prefix)) {
       start += prefix.length;
     }
     int length = ids.length - start;
-    if (length >= suffix.length && Ids.holdsAt(ids, ids.length - suffix.length, suffix)) {
+    if (length >= suffix.length && TokenIdList.holdsAt(ids, ids.length - suffix.length, suffix)) {
       length -= suffix.length;
     }
     int[] framed = new int[prefix.length + length + suffix.length];

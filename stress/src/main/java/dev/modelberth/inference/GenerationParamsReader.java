@@ -2,14 +2,17 @@ package dev.modelberth.inference;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.modelberth.inference.internal.Json;
+import dev.modelberth.internal.base.PythonLiteral;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.DoubleConsumer;
 import java.util.function.IntConsumer;
+import java.util.regex.Pattern;
 
 /** Reads {@link GenerationParams}, and goes on past a fault so that all are reported together. */
 final class GenerationParamsReader {
   private static final int MAX_CHARACTERS = 64 * 1024;
+  private static final Pattern PYTHON = Pattern.compile("['(\\uFEFF]|True|False|None|,\\s*[\\]}]");
 
   private final GenerationParams.Builder builder = GenerationParams.builder();
   private final List<String> faults = new ArrayList<>();
@@ -21,10 +24,25 @@ final class GenerationParamsReader {
       throw new IllegalArgumentException("The generation parameters are over the limit of 64 KB.");
     }
     GenerationParamsReader reader = new GenerationParamsReader();
-    Json.readObject(PythonSyntax.toJson(text), "generation parameters")
-        .properties()
-        .forEach(entry -> reader.accept(entry.getKey(), entry.getValue()));
+    object(text).properties().forEach(entry -> reader.accept(entry.getKey(), entry.getValue()));
     return reader.builder.build(reader.faults);
+  }
+
+  private static JsonNode object(String text) {
+    try {
+      return Json.readObject(text, "generation parameters");
+    } catch (IllegalArgumentException notJson) {
+      // Only Python's spelling has these, so without them the complaint about JSON is the one to
+      // make.
+      if (!text.matches("(?s)[\\s\\uFEFF]*\\{.*") || !PYTHON.matcher(text).find()) {
+        throw notJson;
+      }
+      JsonNode literal = PythonLiteral.parse(text);
+      if (!literal.isObject()) {
+        throw notJson;
+      }
+      return literal;
+    }
   }
 
   private void accept(String key, JsonNode value) {

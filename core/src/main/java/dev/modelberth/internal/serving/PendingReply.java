@@ -1,10 +1,12 @@
 package dev.modelberth.internal.serving;
 
 import dev.modelberth.chat.Chat;
+import dev.modelberth.chat.ChatException;
 import dev.modelberth.chat.Reply;
 import dev.modelberth.format.Conversation;
+import dev.modelberth.internal.base.Threads;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
 
 /** A reply that is being fetched on a thread of its own, which {@link #close} ends. */
 public final class PendingReply implements AutoCloseable {
@@ -14,40 +16,27 @@ public final class PendingReply implements AutoCloseable {
   public PendingReply(Chat chat, Conversation conversation) {
     CompletableFuture<Chat> started = new CompletableFuture<>();
     reply = started.thenApply(model -> model.reply(conversation));
-    thread = new Thread(() -> started.complete(chat), "modelberth-battle");
-    thread.setDaemon(true);
+    thread = Threads.daemon("battle", () -> started.complete(chat));
     thread.start();
   }
 
   /** Returns or throws as the chat does, and so within its deadline. */
   public Reply await() {
-    join();
     try {
-      return reply.join();
-    } catch (CompletionException e) {
-      throw e.getCause() instanceof RuntimeException cause ? cause : e;
+      return reply.get();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new ChatException(ChatException.Reason.INTERRUPTED, "The battle was interrupted.", e);
+    } catch (ExecutionException e) {
+      throw e.getCause() instanceof RuntimeException cause
+          ? cause
+          : new IllegalStateException(e.getCause());
     }
   }
 
   @Override
   public void close() {
     thread.interrupt();
-    join();
-  }
-
-  /** Waits for the thread, and passes an interrupt on to it. */
-  private void join() {
-    boolean interrupted = false;
-    while (thread.isAlive()) {
-      try {
-        thread.join();
-      } catch (InterruptedException e) {
-        interrupted = true;
-        thread.interrupt();
-      }
-    }
-    if (interrupted) {
-      Thread.currentThread().interrupt();
-    }
+    Threads.join(thread);
   }
 }

@@ -3,6 +3,7 @@ package dev.modelberth.kubernetes.internal;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.modelberth.internal.Json;
+import dev.modelberth.internal.base.Versions;
 import dev.modelberth.quantize.QuantizationPlan;
 import dev.modelberth.quantize.Recipe;
 import dev.modelberth.store.s3.S3Location;
@@ -53,12 +54,13 @@ public record UploadSpec(
 
   public static UploadSpec parse(String text) {
     JsonNode json = Json.parse(text);
-    if (field(json, "version").asInt() != VERSION) {
-      throw new IllegalArgumentException(
-          ("The upload's spec has version %s, and this worker reads version %s."
-                  + " Build the image from the host's version of Modelberth.")
-              .formatted(json.get("version"), VERSION));
-    }
+    Versions.require(
+        "The upload's spec",
+        field(json, "version").asInt(),
+        VERSION,
+        fault ->
+            new IllegalArgumentException(
+                fault + " Build the worker's image from the host's version."));
     return new UploadSpec(
         field(json, "repository").asText(),
         Optional.ofNullable(json.path("commit").textValue()),

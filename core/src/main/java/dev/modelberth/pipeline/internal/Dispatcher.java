@@ -2,7 +2,7 @@ package dev.modelberth.pipeline.internal;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.modelberth.internal.Threads;
+import dev.modelberth.internal.base.Threads;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;

@@ -1,6 +1,6 @@
 package dev.modelberth.pipeline.internal;
 
-import dev.modelberth.internal.Threads;
+import dev.modelberth.internal.base.Threads;
 import dev.modelberth.pipeline.PipelineChangedException;
 import dev.modelberth.pipeline.Run;
 import dev.modelberth.pipeline.RunStatus;

@@ -1,6 +1,6 @@
 package dev.modelberth.pipeline.internal;
 
-import dev.modelberth.internal.Threads;
+import dev.modelberth.internal.base.Threads;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,12 +1,11 @@
 package dev.modelberth.pipeline.internal;
 
+import dev.modelberth.internal.ProcessId;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.time.Instant;
 import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -16,25 +15,17 @@ import java.util.regex.Pattern;
  * {@code machine|pid|start time|random}.
  */
 public final class HostIds {
-  /** Linux derives start times from the boot time, which drifts when the clock is adjusted. */
-  private static final Duration START_TIME_SLACK = Duration.ofSeconds(30);
 
-  private static final Pattern ID = Pattern.compile("(.*)\\|(\\d+)\\|(\\d+)\\|\\w+");
+  private static final Pattern ID = Pattern.compile("(.*)\\|(\\d+)\\|([^|]*)\\|\\w+");
   private static final String MACHINE = machine();
 
   private HostIds() {}
 
   /** A name for one host in this process. */
   public static String newId() {
-    ProcessHandle self = ProcessHandle.current();
-    long started = self.info().startInstant().map(Instant::toEpochMilli).orElse(0L);
-    return MACHINE
-        + "|"
-        + self.pid()
-        + "|"
-        + started
-        + "|"
-        + UUID.randomUUID().toString().substring(0, 8);
+    long pid = ProcessHandle.current().pid();
+    String started = ProcessId.of(pid).map(ProcessId::started).orElse("0");
+    return MACHINE + "|" + pid + "|" + started + "|" + UUID.randomUUID().toString().substring(0, 8);
   }
 
   /** True only if the host ran on this machine and its process is plainly gone. */
@@ -43,9 +34,10 @@ public final class HostIds {
     if (!id.matches() || !id.group(1).equals(MACHINE)) {
       return false;
     }
-    long started = Long.parseLong(id.group(3));
-    return ProcessHandle.of(Long.parseLong(id.group(2)))
-        .map(process -> started > 0 && startedLongAfter(process, Instant.ofEpochMilli(started)))
+    // In 1.0 the start was a number that drifts with the clock, so there only the pid counts.
+    String started = id.group(3);
+    return ProcessId.of(Long.parseLong(id.group(2)))
+        .map(process -> !started.matches("\\d+") && !process.started().equals(started))
         .orElse(true);
   }
 
@@ -55,10 +47,6 @@ public final class HostIds {
     return id.matches()
         ? "process " + id.group(2) + " on " + id.group(1).replaceFirst("/.*", "")
         : host;
-  }
-
-  private static boolean startedLongAfter(ProcessHandle process, Instant time) {
-    return process.info().startInstant().filter(time.plus(START_TIME_SLACK)::isBefore).isPresent();
   }
 
   /** Pods can share a host name but not their pids, so the boot and pid namespace count too. */

@@ -3,6 +3,7 @@ package dev.modelberth.pipeline.internal;
 import static java.util.Objects.requireNonNull;
 
 import dev.modelberth.internal.Failures;
+import dev.modelberth.internal.base.Durations;
 import dev.modelberth.pipeline.Reclaimer;
 import dev.modelberth.pipeline.Resource;
 import dev.modelberth.pipeline.RunEvent;
@@ -110,7 +111,7 @@ final class ResourceCleanup {
       if (e.reason() != StoppedException.Reason.TIMED_OUT) {
         throw e;
       }
-      return "its reclaimer took over " + RECLAIM_TIMEOUT.toMinutes() + " minutes";
+      return "its reclaimer took over " + Durations.format(RECLAIM_TIMEOUT);
     }
   }
 

@@ -3,6 +3,7 @@ package dev.modelberth.pipeline.internal;
 import static java.util.Objects.requireNonNull;
 
 import dev.modelberth.internal.Failures;
+import dev.modelberth.internal.base.Durations;
 import dev.modelberth.pipeline.RunEvent;
 import dev.modelberth.pipeline.StageResult;
 import dev.modelberth.pipeline.StageResult.Outcome;
@@ -92,7 +93,7 @@ final class StageRunner {
       if (e.reason() != StoppedException.Reason.TIMED_OUT) {
         throw e;
       }
-      String limit = step.options().timeout().orElseThrow().toMillis() / 1e3 + " s";
+      String limit = Durations.format(step.options().timeout().orElseThrow());
       return without(Outcome.FAILED, "timed out after " + limit + warnIfStuck(), null);
     } finally {
       attempt.end();

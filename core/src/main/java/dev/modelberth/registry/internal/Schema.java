@@ -3,6 +3,7 @@ package dev.modelberth.registry.internal;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.modelberth.internal.base.Versions;
 import dev.modelberth.registry.DatabaseException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -79,12 +80,11 @@ final class Schema {
     int version =
         sql.first("SELECT version FROM mb_schema", row -> row.integer("version"))
             .orElseThrow(() -> database.damaged("mb_schema has no row", null));
-    if (version > VERSION) {
-      throw new DatabaseException(
-          "%s has schema version %d, and this release knows up to %d. It is left as it is. Upgrade Modelberth."
-              .formatted(database.name(), version, VERSION),
-          null);
-    }
+    Versions.require(
+        "The schema of " + database.name(),
+        version,
+        VERSION,
+        fault -> new DatabaseException(fault, null));
     return version;
   }
 

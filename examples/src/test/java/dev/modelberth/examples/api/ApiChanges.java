@@ -16,18 +16,18 @@ final class ApiChanges {
    * or a new method that its implementation of an interface lacks.
    */
   static List<String> breaks(String released, String current) {
-    Map<String, Set<String>> now = membersByType(current);
+    Map<String, Set<String>> types = membersByType(current);
     List<String> breaks = new ArrayList<>();
     membersByType(released)
         .forEach(
             (type, before) -> {
-              Set<String> after = now.get(type);
+              Set<String> after = types.get(type);
               if (after == null) {
                 breaks.add(type + " is gone or changed");
                 return;
               }
               before.stream()
-                  .filter(member -> !after.contains(member))
+                  .filter(member -> after.stream().noneMatch(now -> serves(now, member)))
                   .filter(member -> !after.contains(member.replaceFirst("^abstract ", "")))
                   .forEach(member -> breaks.add(type + " lost " + member));
               after.stream()
@@ -35,6 +35,11 @@ final class ApiChanges {
                   .forEach(member -> breaks.add(type + " gained " + member));
             });
     return breaks;
+  }
+
+  /** A parameter that now takes null breaks no caller. */
+  private static boolean serves(String now, String before) {
+    return now.equals(before) || now.replaceAll("(?<=\\(|, )@Nullable ", "").equals(before);
   }
 
   private static Map<String, Set<String>> membersByType(String dump) {

@@ -45,7 +45,7 @@ final class ApiDump {
     try (Stream<Path> files = Files.walk(sources)) {
       return files
           .filter(file -> file.getFileName().toString().matches("\\w+\\.java"))
-          .filter(file -> !file.getParent().endsWith("internal"))
+          .filter(file -> !load(sources.relativize(file)).getName().contains(".internal."))
           .filter(file -> !file.getFileName().toString().startsWith("Vector"))
           .toList();
     } catch (IOException e) {

@@ -12,6 +12,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.modelberth.internal.base.Versions;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.Locale;
@@ -61,20 +62,7 @@ public final class Json {
    */
   public static JsonNode readVersioned(String text, String what, int known) {
     JsonNode node = readObject(text, what);
-    int version = node.path("version").asInt();
-    if (version < 1) {
-      throw new IllegalArgumentException("This is no stored " + what + ": it has no version.");
-    }
-    if (version > known) {
-      throw new IllegalArgumentException(
-          "This "
-              + what
-              + " has version "
-              + version
-              + ", and this Modelberth reads up to version "
-              + known
-              + ". Upgrade Modelberth.");
-    }
+    Versions.require("This " + what, node.path("version").asInt(), known);
     return node;
   }
 

@@ -9,11 +9,11 @@ import dev.modelberth.inference.Credentials;
 import dev.modelberth.inference.Endpoint;
 import dev.modelberth.inference.InferenceException;
 import dev.modelberth.inference.InferenceException.Reason;
+import dev.modelberth.internal.base.Durations;
 import java.io.CharConversionException;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InterruptedIOException;
-import java.math.BigDecimal;
 import java.net.ConnectException;
 import java.net.NoRouteToHostException;
 import java.net.URI;
@@ -151,10 +151,10 @@ public final class Transport implements AutoCloseable {
     } else if (e instanceof BadReplyException bad) {
       return new InferenceException(bad.reason, route.sentence(detail), bad.status, null);
     } else if (missed != null) {
-      String seconds =
-          BigDecimal.valueOf(missed.toMillis(), 3).stripTrailingZeros().toPlainString();
+
       return new InferenceException(
-          Reason.TIMEOUT, route.sentence("did not finish its reply in " + seconds + " s"));
+          Reason.TIMEOUT,
+          route.sentence("did not finish its reply in " + Durations.format(missed)));
     } else if (e instanceof JsonProcessingException || e instanceof CharConversionException) {
       String reason = e instanceof JsonProcessingException json ? Json.reason(json) : detail;
       return new InferenceException(Reason.MALFORMED, route.sentence("sent bad JSON: " + reason));

@@ -1,7 +1,6 @@
 package dev.modelberth.stress.internal;
 
-import java.math.BigDecimal;
-import java.math.MathContext;
+import dev.modelberth.internal.base.Durations;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.OptionalDouble;
@@ -9,7 +8,6 @@ import java.util.OptionalDouble;
 /** Figures as people read them. NaN, which stands for no value inside this package, is a dash. */
 public final class Units {
   public static final String NONE = "-";
-  private static final MathContext THREE_DIGITS = new MathContext(3);
 
   private Units() {}
 
@@ -30,22 +28,12 @@ public final class Units {
   }
 
   public static String time(double seconds) {
-    if (!Double.isFinite(seconds)) {
-      return NONE;
-    }
-    return seconds < 0.9995 && seconds != 0
-        ? number(seconds * 1e3) + " ms"
-        : number(seconds) + " s";
+    return Double.isFinite(seconds) ? Durations.format(seconds) : NONE;
   }
 
   /** Three significant digits, or the whole number from 100 up. */
   public static String number(double value) {
-    if (!Double.isFinite(value)) {
-      return NONE;
-    }
-    return Math.abs(value) >= 100
-        ? count(Math.round(value))
-        : BigDecimal.valueOf(value).round(THREE_DIGITS).stripTrailingZeros().toPlainString();
+    return Double.isFinite(value) ? Durations.digits(value) : NONE;
   }
 
   public static String count(long count) {

@@ -1,8 +1,8 @@
 package dev.modelberth.kubernetes.internal.client;
 
+import dev.modelberth.internal.base.Durations;
 import dev.modelberth.kubernetes.ClusterSetupException;
 import dev.modelberth.kubernetes.ClusterUnavailableException;
-import dev.modelberth.kubernetes.internal.workload.WorkloadDeadlines;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
@@ -155,7 +155,7 @@ public final class ApiClient {
     String failed = "Could not %s in namespace %s of %s".formatted(action, namespace, server());
     if (isOutage(e)) {
       return new ClusterUnavailableException(
-          "%s, after trying for %s: %s".formatted(failed, WorkloadDeadlines.words(tried), said), e);
+          "%s, after trying for %s: %s".formatted(failed, Durations.format(tried), said), e);
     }
     if (e.getCode() == 401) {
       said = "the credentials were refused. Renew the token or certificate in the kubeconfig.";

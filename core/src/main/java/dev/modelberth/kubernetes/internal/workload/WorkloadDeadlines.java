@@ -1,5 +1,6 @@
 package dev.modelberth.kubernetes.internal.workload;
 
+import dev.modelberth.internal.base.Durations;
 import dev.modelberth.kubernetes.ClusterUnavailableException;
 import dev.modelberth.kubernetes.WorkloadException.Reason;
 import dev.modelberth.kubernetes.internal.client.ApiClient;
@@ -50,7 +51,8 @@ public final class WorkloadDeadlines {
     }
     if (trouble != null && trouble.outlook() == PodProblem.Outlook.QUEUED) {
       queued = queued.plus(step);
-      String message = "still queued after " + words(queueDeadline) + ", as " + trouble.message();
+      String message =
+          "still queued after " + Durations.format(queueDeadline) + ", as " + trouble.message();
       return queued.compareTo(queueDeadline) > 0
           ? Optional.of(PodProblem.fatal(trouble.reason(), message))
           : Optional.empty();
@@ -61,7 +63,7 @@ public final class WorkloadDeadlines {
     if (trouble != null && (late || troubled.compareTo(PASSING_TROUBLE_LASTS) > 0)) {
       return Optional.of(trouble);
     }
-    String message = "its deadline of " + words(deadline) + " passed while " + state;
+    String message = "its deadline of " + Durations.format(deadline) + " passed while " + state;
     return late ? Optional.of(PodProblem.fatal(Reason.DEADLINE, message)) : Optional.empty();
   }
 
@@ -85,19 +87,10 @@ public final class WorkloadDeadlines {
       if (wait.giveUp(null, what).isPresent()) {
         throw new ClusterUnavailableException(
             "%s did not go within %s. Look for a stuck finalizer or a lost node."
-                .formatted(what, words(REMOVAL_DEADLINE)),
+                .formatted(what, Durations.format(REMOVAL_DEADLINE)),
             null);
       }
       wait.sleep();
     }
-  }
-
-  public static String words(Duration duration) {
-    if (duration.toMillisPart() != 0) {
-      return duration.toMillis() + " ms";
-    }
-    return duration.toSecondsPart() == 0
-        ? duration.toMinutes() + " min"
-        : duration.toSeconds() + " s";
   }
 }

@@ -1,5 +1,6 @@
 package dev.modelberth.source.internal.files;
 
+import dev.modelberth.internal.base.Threads;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;
@@ -69,18 +70,6 @@ public final class WorkerPool implements AutoCloseable {
   @Override
   public void close() {
     executor.shutdownNow();
-    boolean interrupted = false;
-    for (Thread thread : threads) {
-      while (thread.isAlive()) {
-        try {
-          thread.join();
-        } catch (InterruptedException e) {
-          interrupted = true;
-        }
-      }
-    }
-    if (interrupted) {
-      Thread.currentThread().interrupt();
-    }
+    threads.forEach(Threads::join);
   }
 }

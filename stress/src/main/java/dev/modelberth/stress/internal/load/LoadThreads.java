@@ -1,5 +1,6 @@
 package dev.modelberth.stress.internal.load;
 
+import dev.modelberth.internal.base.Threads;
 import java.util.Queue;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -51,17 +52,8 @@ final class LoadThreads implements AutoCloseable {
   public void close() {
     closing = true;
     pool.shutdownNow();
-    boolean interrupted = false;
     while (!threads.isEmpty()) {
-      try {
-        threads.element().join();
-        threads.remove();
-      } catch (InterruptedException e) {
-        interrupted = true;
-      }
-    }
-    if (interrupted) {
-      Thread.currentThread().interrupt();
+      Threads.join(threads.remove());
     }
     if (fault.get() instanceof RuntimeException e) {
       throw e;

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param end the index after the newest
  * @param firstMessage what is kept of the oldest turn's message, or null for all of it
  */
-record Draft(
+record PromptDraft(
     PromptFormatter formatter,
     Conversation conversation,
     String memory,
@@ -23,24 +23,25 @@ record Draft(
     int end,
     @Nullable String firstMessage) {
 
-  static Draft whole(PromptFormatter formatter, Conversation chat) {
-    return new Draft(formatter, chat, chat.memory(), chat.prompt(), 0, chat.turns().size(), null);
+  static PromptDraft whole(PromptFormatter formatter, Conversation chat) {
+    return new PromptDraft(
+        formatter, chat, chat.memory(), chat.prompt(), 0, chat.turns().size(), null);
   }
 
-  Draft withMemory(String kept) {
-    return new Draft(formatter, conversation, kept, prompt, first, end, firstMessage);
+  PromptDraft withMemory(String kept) {
+    return new PromptDraft(formatter, conversation, kept, prompt, first, end, firstMessage);
   }
 
-  Draft withPrompt(String kept) {
-    return new Draft(formatter, conversation, memory, kept, first, end, firstMessage);
+  PromptDraft withPrompt(String kept) {
+    return new PromptDraft(formatter, conversation, memory, kept, first, end, firstMessage);
   }
 
-  Draft withTurns(int from, int to) {
-    return new Draft(formatter, conversation, memory, prompt, from, to, null);
+  PromptDraft withTurns(int from, int to) {
+    return new PromptDraft(formatter, conversation, memory, prompt, from, to, null);
   }
 
-  Draft withFirstMessage(String kept) {
-    return new Draft(formatter, conversation, memory, prompt, first, end, kept);
+  PromptDraft withFirstMessage(String kept) {
+    return new PromptDraft(formatter, conversation, memory, prompt, first, end, kept);
   }
 
   List<Segment> segments() {

@@ -3,13 +3,13 @@ package dev.modelberth.format;
 import com.fasterxml.jackson.databind.JsonNode;
 
 /** One rule of a BPE model: these two tokens, side by side, become one. */
-record Merge(String left, String right) {
+record BpeMerge(String left, String right) {
   /** Reads a pair, or as older files have it, one string with a space in it. */
-  static Merge of(JsonNode merge) {
+  static BpeMerge of(JsonNode merge) {
     String text = merge.asText();
     int space = text.indexOf(' ');
     return space < 0
-        ? new Merge(merge.path(0).asText(), merge.path(1).asText())
-        : new Merge(text.substring(0, space), text.substring(space + 1));
+        ? new BpeMerge(merge.path(0).asText(), merge.path(1).asText())
+        : new BpeMerge(text.substring(0, space), text.substring(space + 1));
   }
 }

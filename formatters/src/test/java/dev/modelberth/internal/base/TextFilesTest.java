@@ -1,14 +1,12 @@
-package dev.modelberth.format.internal;
+package dev.modelberth.internal.base;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
-import java.io.BufferedReader;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -23,12 +21,6 @@ class TextFilesTest {
 
   private Path file(String text, String encoding) throws IOException {
     return Files.writeString(folder.resolve("saved.txt"), text, Charset.forName(encoding));
-  }
-
-  private static List<String> stream(Path file) throws IOException {
-    try (BufferedReader reader = TextFiles.open(file, 100)) {
-      return reader.lines().toList();
-    }
   }
 
   @ParameterizedTest
@@ -47,7 +39,6 @@ class TextFilesTest {
     Path file = file("\uFEFF".repeat(marks) + TEXT, encoding);
 
     assertThat(TextFiles.read(file, 100)).isEqualTo(TEXT);
-    assertThat(stream(file)).containsExactly("café", "你好 😀");
   }
 
   @Test
@@ -67,7 +58,6 @@ class TextFilesTest {
   @Test
   void anEmptyFileIsEmptyText() throws IOException {
     assertThat(TextFiles.read(file("", "UTF-8"), 100)).isEmpty();
-    assertThat(stream(file("", "UTF-8"))).isEmpty();
   }
 
   @Test
@@ -77,9 +67,6 @@ class TextFilesTest {
     assertThatIllegalArgumentException()
         .isThrownBy(() -> TextFiles.read(file, 100))
         .withMessageContaining("saved.txt, line 2, is not UTF-8");
-    assertThatIllegalArgumentException()
-        .isThrownBy(() -> stream(file))
-        .withMessageContaining("saved.txt is not UTF-8");
   }
 
   @Test
@@ -98,7 +85,7 @@ class TextFilesTest {
         .isThrownBy(() -> TextFiles.read(folder.resolve("gone"), 100))
         .withMessageContaining("gone does not exist");
     assertThatIllegalArgumentException()
-        .isThrownBy(() -> stream(folder))
+        .isThrownBy(() -> TextFiles.read(folder, 100))
         .withMessageContaining("is a folder");
   }
 }

@@ -1,4 +1,4 @@
-package dev.modelberth.format.internal;
+package dev.modelberth.internal.base;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;

@@ -11,8 +11,9 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.modelberth.format.internal.PythonLiteral;
-import dev.modelberth.format.internal.TextFiles;
+import dev.modelberth.internal.base.PythonLiteral;
+import dev.modelberth.internal.base.TextFiles;
+import dev.modelberth.internal.base.Versions;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -25,7 +26,7 @@ import java.util.regex.Pattern;
  * One object of a user's file, written as JSON or as a Python literal. Keys match whatever their
  * case and separators, so {@code botName} is {@code bot_name}. Errors say where the object is.
  */
-final class Fields {
+final class JsonFields {
   private static final int VERSION = 1;
   private static final Pattern SEPARATORS = Pattern.compile("[-_ ]");
   private static final Pattern OPENING_FENCE = Pattern.compile("(\\s*+)```\\w*");
@@ -44,7 +45,7 @@ final class Fields {
   private final String where;
   private final Map<String, Map.Entry<String, JsonNode>> fields = new LinkedHashMap<>();
 
-  Fields(JsonNode object, String where) {
+  JsonFields(JsonNode object, String where) {
     this.where = where;
     if (!object.isObject()) {
       throw fault("expected an object, in braces, but found " + describe(object));
@@ -57,13 +58,9 @@ final class Fields {
   }
 
   /** Reads a whole document, and refuses one of a newer version. */
-  static Fields parse(String text, String where) {
-    Fields document = new Fields(tree(unfenced(TextFiles.withoutMark(text)), where), where);
-    if (document.get("version").asInt(VERSION) > VERSION) {
-      throw document.fault(
-          "it has version %s, and this Modelberth reads up to version %s"
-              .formatted(document.get("version").asText(), VERSION));
-    }
+  static JsonFields parse(String text, String where) {
+    JsonFields document = new JsonFields(tree(unfenced(TextFiles.withoutMark(text)), where), where);
+    Versions.require(where + ": it", Math.max(1, document.get("version").asInt()), VERSION);
     return document;
   }
 
@@ -141,7 +138,7 @@ final class Fields {
 
   /** Refuses any other key, which is likely a misspelling. */
   void allowOnly(List<String> keys) {
-    List<String> allowed = keys.stream().map(Fields::plain).toList();
+    List<String> allowed = keys.stream().map(JsonFields::plain).toList();
     fields.forEach(
         (key, field) -> {
           if (!allowed.contains(key) && !key.equals("version")) {

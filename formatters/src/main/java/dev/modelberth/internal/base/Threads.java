@@ -1,9 +1,9 @@
-package dev.modelberth.internal;
+package dev.modelberth.internal.base;
 
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 
-/** The engine's threads. They are daemons, so that a stuck stage can't keep its host alive. */
+/** The library's threads. They are daemons, so that stuck work can't keep its host alive. */
 public final class Threads {
   private Threads() {}
 
@@ -11,6 +11,11 @@ public final class Threads {
     Thread thread = new Thread(work, "modelberth-" + name);
     thread.setDaemon(true);
     return thread;
+  }
+
+  /** Waits for a thread to end, through interrupts, which it keeps. */
+  public static void join(Thread thread) {
+    join(thread, Duration.ofNanos(Long.MAX_VALUE));
   }
 
   /** Waits for a thread through interrupts, which it keeps. False if the time runs out. */

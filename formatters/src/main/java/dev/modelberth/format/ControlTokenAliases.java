@@ -14,13 +14,13 @@ import java.util.regex.Pattern;
  * stay, but no text that a user types can reach them: not as an added token, not by BPE merges, and
  * not as a Unigram piece.
  */
-final class Aliases {
+final class ControlTokenAliases {
   private final String stem = "<" + UUID.randomUUID().toString().replace("-", "") + "n";
   private final Pattern anyAlias = Pattern.compile(stem + "\\d+>");
   private final Map<String, String> aliasByText = new HashMap<>();
   private final Map<String, String> textByAlias = new HashMap<>();
 
-  Aliases(ControlTokens controls) {
+  ControlTokenAliases(ControlTokens controls) {
     for (ControlTokens.Token token : controls.all()) {
       aliasByText.put(token.text(), stem + token.id() + ">");
       textByAlias.put(stem + token.id() + ">", token.text());
@@ -60,7 +60,7 @@ final class Aliases {
     if (model.path("merges") instanceof ArrayNode merges) {
       ArrayNode kept = model.putArray("merges");
       for (JsonNode merge : merges) {
-        if (!touchesControlToken(Merge.of(merge))) {
+        if (!touchesControlToken(BpeMerge.of(merge))) {
           kept.add(merge);
         }
       }
@@ -85,7 +85,7 @@ final class Aliases {
     }
   }
 
-  private boolean touchesControlToken(Merge merge) {
+  private boolean touchesControlToken(BpeMerge merge) {
     return aliasByText.containsKey(merge.left())
         || aliasByText.containsKey(merge.right())
         || aliasByText.containsKey(merge.left() + merge.right());

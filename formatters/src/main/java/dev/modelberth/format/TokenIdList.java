@@ -3,11 +3,11 @@ package dev.modelberth.format;
 import java.util.Arrays;
 
 /** A growing list of token ids. */
-final class Ids {
+final class TokenIdList {
   private int[] ids;
   private int size;
 
-  Ids(int capacity) {
+  TokenIdList(int capacity) {
     ids = new int[capacity];
   }
 

@@ -13,8 +13,8 @@ import java.util.stream.StreamSupport;
  * after it. It holds if no token of the vocabulary reaches across it and no normalizer looks across
  * it, which is checked for each model.
  */
-final class Seams {
-  static final Seams NONE = new Seams(new boolean[256], false);
+final class WordBoundaries {
+  static final WordBoundaries NONE = new WordBoundaries(new boolean[256], false);
 
   private static final Set<String> LOCAL_NORMALIZERS =
       Set.of(
@@ -36,12 +36,12 @@ final class Seams {
 
   private final boolean lineEnds;
 
-  private Seams(boolean[] wordEnds, boolean lineEnds) {
+  private WordBoundaries(boolean[] wordEnds, boolean lineEnds) {
     this.wordEnds = wordEnds;
     this.lineEnds = lineEnds;
   }
 
-  static Seams of(JsonNode definition, ControlTokens controls) {
+  static WordBoundaries of(JsonNode definition, ControlTokens controls) {
     if (!isLocal(definition.path("normalizer"))) {
       return NONE;
     }
@@ -61,11 +61,11 @@ final class Seams {
         survey.lineEnds &= !added.path("lstrip").asBoolean() && !added.path("rstrip").asBoolean();
       }
     }
-    return new Seams(survey.wordEnds, survey.lineEnds);
+    return new WordBoundaries(survey.wordEnds, survey.lineEnds);
   }
 
-  Seams withoutLineEnds() {
-    return new Seams(wordEnds, false);
+  WordBoundaries withoutLineEnds() {
+    return new WordBoundaries(wordEnds, false);
   }
 
   /** Whether there is a seam between this character and a space that follows it. */
@@ -88,7 +88,7 @@ final class Seams {
   private static boolean isLocal(JsonNode normalizer) {
     String type = normalizer.path("type").asText();
     if (type.equals("Sequence")) {
-      return children(normalizer.path("normalizers")).allMatch(Seams::isLocal);
+      return children(normalizer.path("normalizers")).allMatch(WordBoundaries::isLocal);
     }
     if (type.equals("Replace")) {
       return children(normalizer.path("pattern")).allMatch(p -> SPACE_RUNS.contains(p.asText()));

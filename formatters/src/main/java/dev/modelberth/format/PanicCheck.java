@@ -13,10 +13,10 @@ import java.util.List;
  * Refuses the definitions on which the native tokenizer is known to panic. It reports other faults
  * as exceptions, but a panic ends the whole process.
  */
-final class FatalFaults {
+final class PanicCheck {
   private static final int SMALLEST_TRIE_BYTES = 1024;
 
-  private FatalFaults() {}
+  private PanicCheck() {}
 
   static void refuse(TokenizerFiles files) {
     for (String steps : List.of("normalizer", "pre_tokenizer", "decoder")) {
@@ -26,7 +26,7 @@ final class FatalFaults {
     String prefix = model.path("continuing_subword_prefix").asText("");
     if (!prefix.isEmpty()) {
       for (JsonNode merge : model.path("merges")) {
-        if (!Merge.of(merge).right().startsWith(prefix)) {
+        if (!BpeMerge.of(merge).right().startsWith(prefix)) {
           throw files.invalid(
               "the merge " + merge + " lacks the continuing_subword_prefix " + prefix);
         }

@@ -1,4 +1,4 @@
-package dev.modelberth.format.internal;
+package dev.modelberth.internal.base;
 
 import static java.util.stream.Collectors.joining;
 

@@ -1,4 +1,4 @@
-package dev.modelberth.deploy;
+package dev.modelberth.internal;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
@@ -9,13 +9,14 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
+import java.util.function.Function;
 
 /**
  * One process, for all time. A pid alone is given out again, so it comes with the start time.
  *
  * @param started on Linux the boot id and the ticks since boot, which no change of clock moves
  */
-record ProcessId(long pid, String started) {
+public record ProcessId(long pid, String started) {
   private static final Path BOOT_ID = Path.of("/proc/sys/kernel/random/boot_id");
   private static final boolean HAS_PROC = Files.exists(Path.of("/proc/self/stat"));
 
@@ -27,7 +28,7 @@ record ProcessId(long pid, String started) {
   private static final long POLL_MILLIS = 10;
 
   /** The process that has this pid now, if there is one. */
-  static Optional<ProcessId> of(long pid) {
+  public static Optional<ProcessId> of(long pid) {
     Optional<String> started =
         HAS_PROC
             ? startedOnLinux(pid)
@@ -35,12 +36,12 @@ record ProcessId(long pid, String started) {
     return started.map(time -> new ProcessId(pid, time));
   }
 
-  boolean isAlive() {
+  public boolean isAlive() {
     return of(pid).equals(Optional.of(this));
   }
 
   /** Asks the process to end, forces it after a grace period, and waits until it is gone. */
-  void end() throws InterruptedException {
+  public void end(Function<String, RuntimeException> failure) throws InterruptedException {
     handle().ifPresent(ProcessHandle::destroy);
     boolean ended = false;
     try {
@@ -51,7 +52,7 @@ record ProcessId(long pid, String started) {
       }
     }
     if (!ended && !awaitEnd(KILL_LIMIT)) {
-      throw new DeploymentFailedException("llama-server (pid " + pid + ") could not be ended.");
+      throw failure.apply("Process " + pid + " could not be ended.");
     }
   }
 

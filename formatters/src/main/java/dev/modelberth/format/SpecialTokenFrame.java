@@ -5,11 +5,11 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** The ids that a model wants before and after every input. */
-record Frame(List<Integer> prefix, List<Integer> suffix) {
+record SpecialTokenFrame(List<Integer> prefix, List<Integer> suffix) {
 
   /** Reads the post-processor, and falls back on {@code add_bos_token}. */
-  static Frame of(TokenizerFiles files, ControlTokens controls) {
-    Frame frame = new Frame(new ArrayList<>(), new ArrayList<>());
+  static SpecialTokenFrame of(TokenizerFiles files, ControlTokens controls) {
+    SpecialTokenFrame frame = new SpecialTokenFrame(new ArrayList<>(), new ArrayList<>());
     frame.wrapIn(files.definition().path("post_processor"), files);
     ControlTokens.Token bos =
         controls.named(TokenizerFiles.content(files.config().path("bos_token")));

@@ -1,4 +1,4 @@
-package dev.modelberth.format.internal;
+package dev.modelberth.internal.base;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
@@ -111,9 +111,9 @@ final class PythonParser {
           case "True", "true" -> NODES.booleanNode(true);
           case "False", "false" -> NODES.booleanNode(false);
           case "None", "null" -> NODES.nullNode();
-          case "inf" -> NODES.numberNode(Double.POSITIVE_INFINITY);
-          case "-inf" -> NODES.numberNode(Double.NEGATIVE_INFINITY);
-          case "nan" -> NODES.numberNode(Double.NaN);
+          case "inf", "Infinity" -> NODES.numberNode(Double.POSITIVE_INFINITY);
+          case "-inf", "-Infinity" -> NODES.numberNode(Double.NEGATIVE_INFINITY);
+          case "nan", "NaN" -> NODES.numberNode(Double.NaN);
           default -> number(word);
         };
     at += word.length();

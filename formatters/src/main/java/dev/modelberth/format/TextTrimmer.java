@@ -3,7 +3,7 @@ package dev.modelberth.format;
 import java.util.function.ToIntFunction;
 
 /** Shortens a text from one end, between whole characters. */
-enum Cut {
+enum TextTrimmer {
   KEEP_HEAD,
   KEEP_TAIL;
 
