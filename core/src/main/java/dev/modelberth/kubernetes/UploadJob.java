@@ -62,6 +62,7 @@ public final class UploadJob implements Uploader {
   public void plan(PlanContext context, Upload upload) {
     Manifest manifest = jobs.plan(context, job(upload));
     requireReadable(upload.plan().snapshot(), manifest);
+    upload.plan().snapshot().base().ifPresent(base -> requireReadable(base, manifest));
     store(upload)
         .endpoint()
         .filter(endpoint -> endpoint.getHost().matches("localhost|127\\..*|\\[::1]"))

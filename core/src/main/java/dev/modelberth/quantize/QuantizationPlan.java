@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeSet;
 
 /**
  * The artifact that a recipe will make of a model, worked out from headers alone. Immutable.
@@ -18,7 +19,10 @@ import java.util.Map;
  * #recipe} and {@link #gpuCount}.
  */
 public final class QuantizationPlan {
-  /** Part of every artifact's id. Raise it when, and only when, some input gets other bytes. */
+  /**
+   * Part of every artifact's id. Raise it only when every input gets other bytes: a correction to
+   * some of them goes in {@link ArtifactLayout#corrections}.
+   */
   static final int WRITER_VERSION = 1;
 
   private static final int ID_HASH_BYTES = 10;
@@ -55,6 +59,9 @@ public final class QuantizationPlan {
             snapshot.identity(),
             recipe().toJson(),
             String.join(",", layout.unquantized()));
+    if (!layout.corrections().isEmpty()) {
+      inputs += "\n" + String.join(",", new TreeSet<>(layout.corrections()));
+    }
     return recipe().name() + "-" + Digests.sha256(inputs).substring(0, 2 * ID_HASH_BYTES);
   }
 
@@ -111,7 +118,14 @@ public final class QuantizationPlan {
   Map<String, String> facts() {
     Map<String, String> facts = new HashMap<>();
     facts.put("source", snapshot.repository());
-    facts.put(snapshot.commit().isPresent() ? "commit" : "content_hash", snapshot.identity());
+    putVersion(facts, "", snapshot);
+    snapshot
+        .base()
+        .ifPresent(
+            base -> {
+              facts.put("base", base.repository());
+              putVersion(facts, "base_", base);
+            });
     facts.put("recipe", recipe().name());
     recipe().groupSize().ifPresent(size -> facts.put("group_size", String.valueOf(size)));
     if (recipe().scheme().hasGroups()) {
@@ -124,6 +138,11 @@ public final class QuantizationPlan {
     facts.put("active_parameters", String.valueOf(model().activeParameters()));
     facts.put("writer_version", String.valueOf(WRITER_VERSION));
     return facts;
+  }
+
+  private static void putVersion(Map<String, String> facts, String prefix, ModelSnapshot model) {
+    String key = model.commit().isPresent() ? "commit" : "content_hash";
+    facts.put(prefix + key, model.commit().orElseGet(model::identity));
   }
 
   /**

@@ -68,7 +68,8 @@ public final class Quantizer {
   }
 
   /**
-   * Checks the model against the recipe and lays out the artifact. Reads no weights.
+   * Checks the model against the recipe and lays out the artifact. Reads no weights, but for a tied
+   * output matrix that is stored beside its embedding.
    *
    * @param gpuCount how many GPUs vLLM will split each matrix over; GGUF recipes ignore it
    * @throws IllegalArgumentException if the model is faulty, or can't be served that way
@@ -82,11 +83,13 @@ public final class Quantizer {
   }
 
   /**
-   * Plans as {@link #plan(ModelSnapshot, Recipe, int)} does, but first looks in the source for
-   * {@code <repository>-W4A16}, if the recipe {@linkplain Recipe#preferExisting prefers} that.
+   * Plans as {@link #plan(ModelSnapshot, Recipe, int)} does, but first looks in the source for an
+   * adapter's {@linkplain ModelSource#withBase(ModelSnapshot) base}, and for {@code
+   * <repository>-W4A16} if the recipe {@linkplain Recipe#preferExisting prefers} that.
    */
   public QuantizationPlan plan(
-      ModelSource source, ModelSnapshot snapshot, Recipe recipe, int gpuCount) {
+      ModelSource source, ModelSnapshot model, Recipe recipe, int gpuCount) {
+    ModelSnapshot snapshot = source.withBase(model);
     if (!recipe.prefersExisting()) {
       return plan(snapshot, recipe, gpuCount);
     }

@@ -43,6 +43,16 @@ public final class RecordField<T> {
 
   public static final RecordField<String> SUBMISSION_TYPE = text("submission_type");
   public static final RecordField<String> MODEL_REPO = text("model_repo");
+
+  /** For an adapter, its commit, or the hash of a folder's files. Modelberth's addition. */
+  public static final RecordField<String> MODEL_COMMIT = text("model_commit");
+
+  /** What an adapter was merged into. Modelberth's addition. */
+  public static final RecordField<String> BASE_REPO = text("base_repo");
+
+  /** The base's commit, or the hash of a folder's files. Modelberth's addition. */
+  public static final RecordField<String> BASE_COMMIT = text("base_commit");
+
   public static final RecordField<String> MODEL_ARCHITECTURE = text("model_architecture");
   public static final RecordField<Long> MODEL_NUM_PARAMETERS =
       of("model_num_parameters", FieldTypes.COUNT_AS_FLOAT);

@@ -73,11 +73,20 @@ final class HubListing {
   }
 
   private String commitOfConfig(String revision) throws IOException {
+    try {
+      return commitOf(ModelFiles.CONFIG, revision);
+    } catch (ModelNotFoundException | InvalidModelException noConfig) {
+      try {
+        return commitOf(ModelFiles.ADAPTER_CONFIG, revision);
+      } catch (ModelNotFoundException | InvalidModelException e) {
+        throw noConfig;
+      }
+    }
+  }
+
+  private String commitOf(String file, String revision) throws IOException {
     Request head =
-        new Request.Builder()
-            .url(client.file(repository, revision, ModelFiles.CONFIG))
-            .head()
-            .build();
+        new Request.Builder().url(client.file(repository, revision, file)).head().build();
     return client.retrying(
         () -> {
           try (Response response = client.send(head)) {

@@ -51,7 +51,7 @@ final class HubSnapshot implements ModelSnapshot {
   /** The same commit with the files that answer to their usual names, for want of a listing. */
   HubSnapshot discover() {
     HubSnapshot usual = withThoseThatExist(ModelFiles.usualNames());
-    return usual.has(ModelFiles.INDEX)
+    return ModelFiles.indexName(usual).isPresent()
         ? usual.withThoseThatExist(ModelFiles.index(usual).values().stream().distinct().toList())
         : usual;
   }

@@ -55,6 +55,11 @@ public interface ModelSnapshot {
     return Optional.empty();
   }
 
+  /** For an adapter that was {@linkplain ModelSource#withBase laid over its base}, that base. */
+  default Optional<ModelSnapshot> base() {
+    return Optional.empty();
+  }
+
   /** Whether the repository has this file. */
   default boolean has(String name) {
     return fileNames().contains(name);

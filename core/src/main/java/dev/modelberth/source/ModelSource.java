@@ -1,5 +1,7 @@
 package dev.modelberth.source;
 
+import dev.modelberth.source.internal.adapter.AdaptedSnapshot;
+import dev.modelberth.source.internal.files.ModelFiles;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +27,27 @@ public interface ModelSource extends AutoCloseable {
   }
 
   /**
+   * Completes an adapter with the base that its config names. The result reads as one model: the
+   * adapter's name and commit, the base's weights, and the adapter's tokenizer if it has one. Any
+   * other snapshot is returned as it is.
+   *
+   * @throws ModelNotFoundException if there is no such base
+   * @throws InvalidModelException if the adapter is of a kind that can't be merged
+   */
+  default ModelSnapshot withBase(ModelSnapshot snapshot) {
+    return AdaptedSnapshot.of(snapshot, null, this::resolve);
+  }
+
+  /**
+   * Completes an adapter with this base, whichever its config names.
+   *
+   * @throws InvalidModelException if the snapshot is not an adapter that can be merged
+   */
+  default ModelSnapshot withBase(ModelSnapshot adapter, ModelSnapshot base) {
+    return AdaptedSnapshot.of(adapter, base, this::resolve);
+  }
+
+  /**
    * Whether the model exists and may be read, such as a ready {@code <repository>-W4A16}.
    *
    * @throws ModelReadException if the source can't be reached, which is not the same as "no"
@@ -32,7 +55,11 @@ public interface ModelSource extends AutoCloseable {
   default boolean exists(String repository) {
     try {
       // A gated repository lists its files to anyone, so one of them must be read.
-      return resolve(repository).read("config.json").length > 0;
+      ModelSnapshot snapshot = resolve(repository);
+      return snapshot.read(
+                  ModelFiles.needsBase(snapshot) ? ModelFiles.ADAPTER_CONFIG : ModelFiles.CONFIG)
+              .length
+          > 0;
     } catch (ModelNotFoundException | ModelAccessException | InvalidModelException e) {
       return false;
     }

@@ -25,6 +25,7 @@ public final class Submission {
 
   private final String repository;
   private final @Nullable String revision;
+  private final @Nullable String base;
   private final String developer;
   private final @Nullable String displayName;
   private final PromptFormatter formatter;
@@ -36,6 +37,7 @@ public final class Submission {
   private Submission(Builder builder) {
     repository = builder.repository;
     revision = builder.revision;
+    base = builder.base;
     developer = builder.developer;
     displayName = builder.displayName;
     formatter = builder.formatter;
@@ -88,6 +90,11 @@ public final class Submission {
     return Optional.ofNullable(revision);
   }
 
+  /** The base that was given for an adapter, in place of the one that its config names. */
+  public Optional<String> base() {
+    return Optional.ofNullable(base);
+  }
+
   /** Who submitted it, or an empty string. */
   public String developer() {
     return developer;
@@ -134,6 +141,7 @@ public final class Submission {
   public Builder toBuilder() {
     Builder builder = new Builder(repository);
     builder.revision = revision;
+    builder.base = base;
     builder.developer = developer;
     builder.displayName = displayName;
     builder.formatter = formatter;
@@ -163,6 +171,7 @@ public final class Submission {
     return List.of(
         repository,
         revision(),
+        base(),
         developer,
         displayName(),
         formatter,
@@ -176,6 +185,7 @@ public final class Submission {
   public static final class Builder {
     private String repository;
     private @Nullable String revision;
+    private @Nullable String base;
     private String developer = "";
     private @Nullable String displayName;
     private PromptFormatter formatter = PromptFormatter.chatMl();
@@ -196,6 +206,15 @@ public final class Submission {
     /** A branch, tag or commit. Whichever it is, the run pins the commit that it first finds. */
     public Builder revision(String revision) {
       this.revision = filled("revision", revision);
+      return this;
+    }
+
+    /**
+     * For an adapter, the repository or folder to merge it into, where its config names none that
+     * can be found. The run pins it as it does the adapter.
+     */
+    public Builder base(String base) {
+      this.base = filled("base", base);
       return this;
     }
 

@@ -10,6 +10,7 @@ import dev.modelberth.store.s3.S3Store;
 import java.io.PrintStream;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Optional;
 
 /**
  * The main class of an upload Job's image. It writes one pod's share of an artifact's files, and
@@ -57,10 +58,14 @@ public final class Worker {
     // The host has checked the store, so a bucket that is missing now is one it agreed to create.
     try (S3Store store =
             S3Store.builder(spec.store()).environment(environment).createBucket(true).build();
-        ModelSource source = spec.commit().isPresent() ? hub(spec) : ModelSource.local()) {
+        ModelSource hub = hub(spec)) {
       store.check();
       Quantizer quantizer = Quantizer.builder().progress(this::report).build();
-      ModelSnapshot snapshot = source.resolve(spec.repository(), spec.commit().orElse(null));
+      ModelSnapshot model = resolve(hub, spec.repository(), spec.commit());
+      ModelSnapshot snapshot =
+          spec.base()
+              .map(base -> hub.withBase(model, resolve(hub, base.repository(), base.commit())))
+              .orElse(model);
       QuantizationPlan plan = quantizer.plan(snapshot, spec.recipe(), spec.gpuCount());
       if (!plan.artifactId().equals(spec.artifactId())) {
         throw new IllegalArgumentException(
@@ -85,6 +90,10 @@ public final class Worker {
     HubSource.Builder hub = HubSource.builder();
     spec.hub().ifPresent(hub::endpoint);
     return hub.environment(environment).build();
+  }
+
+  private static ModelSnapshot resolve(ModelSource hub, String name, Optional<String> commit) {
+    return commit.isPresent() ? hub.resolve(name, commit.get()) : ModelSource.local().resolve(name);
   }
 
   private void report(long done, long total) {

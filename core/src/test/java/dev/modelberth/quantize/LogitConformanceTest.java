@@ -8,6 +8,7 @@ import dev.modelberth.fixtures.Checkout;
 import dev.modelberth.fixtures.TinyModels;
 import dev.modelberth.fixtures.TinyModels.Family;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.DoubleSummaryStatistics;
 import java.util.Map;
@@ -28,7 +29,9 @@ class LogitConformanceTest {
   @TempDir Path folder;
 
   static Stream<String> chatModels() {
-    return ConformanceModels.byName().keySet().stream()
+    return Stream.concat(
+            ConformanceModels.byName().keySet().stream(),
+            ConformanceModels.adapters().keySet().stream())
         .filter(name -> !name.matches(".*_(classifier|reward)"));
   }
 
@@ -39,7 +42,17 @@ class LogitConformanceTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"llama_3_1", "qwen3", "qwen3_moe-v5-fused", "glm4_moe"})
+  @ValueSource(
+      strings = {
+        "llama_3_1",
+        "qwen3",
+        "qwen3_moe-v5-fused",
+        "glm4_moe",
+        "gemma2",
+        "phi3",
+        "deepseek_v3",
+        "dora"
+      })
   void staysCloseInEightBits(String name) throws IOException {
     assertThat(errors(tiny(name), Recipe.q8(), name).getAverage()).isLessThan(0.1);
   }
@@ -51,6 +64,21 @@ class LogitConformanceTest {
     assertThat(errors(model, Recipe.bf16(), "smollm2").getMax()).isLessThan(2 * BF16_NOISE);
   }
 
+  @Test
+  void givesPeftsLogProbabilitiesForARealAdapter() throws IOException {
+    Path base = Checkout.model(Checkout.CHAT_MODEL);
+    Path adapter = Files.createDirectories(source());
+    Path trained = Checkout.root().resolve("core/src/test/resources/conformance/smollm2-lora");
+    Files.copy(
+        trained.resolve("adapter_model.safetensors"), adapter.resolve("adapter_model.safetensors"));
+    Files.writeString(
+        adapter.resolve("adapter_config.json"),
+        Files.readString(trained.resolve("adapter_config.json"))
+            .replace(Checkout.CHAT_MODEL, base.toString()));
+
+    assertThat(errors(adapter, Recipe.bf16(), "smollm2-lora").getMax()).isLessThan(4 * BF16_NOISE);
+  }
+
   /** Open-Athena/MarinFold#184 is this mistake. It loads, so only the numbers can show it. */
   @Test
   void wouldNoticeAnIgnoredRopeTheta() throws IOException {
@@ -60,7 +88,8 @@ class LogitConformanceTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"bert_classifier", "llama_reward", "qwen3_reward"})
+  @ValueSource(
+      strings = {"bert_classifier", "llama_reward", "qwen3_reward", "gemma2_reward", "lora_reward"})
   void poolsTheVectorThatAClassifiersHeadExpects(String name) throws IOException {
     Path artifact = ConformanceModels.quantize(tiny(name), Recipe.bf16(), folder.resolve("store"));
     JsonNode golden = ReferenceServer.golden("logits.json").required(name);
@@ -81,7 +110,10 @@ class LogitConformanceTest {
   }
 
   private Path tiny(String name) {
-    return ConformanceModels.byName().get(name).write(source());
+    TinyModels model = ConformanceModels.byName().get(name);
+    return model == null
+        ? ConformanceModels.adapters().get(name).writeWithBase(source())
+        : model.write(source());
   }
 
   /** How far the server is from transformers, over its likeliest tokens after each prompt. */

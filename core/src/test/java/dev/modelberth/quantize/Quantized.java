@@ -22,7 +22,7 @@ record Quantized(Artifact artifact) {
   }
 
   static QuantizationPlan plan(Path model, Recipe recipe, int gpus) {
-    return Quantizer.create().plan(snapshot(model), recipe, gpus);
+    return Quantizer.create().plan(ModelSource.local(), snapshot(model), recipe, gpus);
   }
 
   static Quantized of(Path model, Recipe recipe) {

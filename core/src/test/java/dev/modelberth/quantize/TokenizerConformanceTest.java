@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.modelberth.fixtures.Checkout;
 import dev.modelberth.fixtures.TinyModels;
 import dev.modelberth.fixtures.TinyModels.Family;
+import dev.modelberth.format.Tokenizer;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -39,6 +40,10 @@ class TokenizerConformanceTest {
     "llama-3, LLAMA",
     "qwen, QWEN3",
     "glm, GLM4_MOE",
+    "phi-4, PHI3",
+    "phi-4-mini, PHI4_MINI",
+    "deepseek-v3, DEEPSEEK_V3",
+    "sentencepiece-as-gemma, GEMMA3",
     "tekken-from-tekken.json, MISTRAL",
     "tekken-from-tokenizer.json, MISTRAL",
     "tekken-beside-a-wrong-pattern, MISTRAL_3",
@@ -56,6 +61,21 @@ class TokenizerConformanceTest {
     }
 
     assertTokenizes(model, golden);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"gpt-2, GPT2Tokenizer", "qwen, Qwen2Tokenizer"})
+  void readsAVocabularyAndMergesAsTheirTokenizerJson(String name, String type) throws IOException {
+    JsonNode golden = ReferenceServer.golden("tokens.json").required("cases").required(name);
+    Path model = TinyModels.of(Family.QWEN2).with("'vocab_size': 640").write(source());
+    Files.write(model.resolve("tokenizer.json"), content(golden.at("/files/tokenizer.json")));
+
+    assertTokenizes(TinyModels.withVocabAndMerges(model, type), golden);
+    try (Tokenizer ours = Tokenizer.load(model)) {
+      String text = ReferenceServer.golden("tokens.json").at("/texts/code").asText();
+      assertThat(ours.encode(text))
+          .isEqualTo(ReferenceServer.JSON.treeToValue(golden.at("/ids/code"), int[].class));
+    }
   }
 
   @Test

@@ -5,11 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.modelberth.fixtures.LoopbackHub;
 import dev.modelberth.fixtures.Minio;
+import dev.modelberth.fixtures.TinyAdapters;
 import dev.modelberth.fixtures.TinyModels;
 import dev.modelberth.kubernetes.internal.UploadSpec;
 import dev.modelberth.quantize.QuantizationPlan;
 import dev.modelberth.quantize.Quantizer;
 import dev.modelberth.quantize.Recipe;
+import dev.modelberth.source.ModelSnapshot;
 import dev.modelberth.source.ModelSource;
 import dev.modelberth.store.Artifact;
 import dev.modelberth.store.ArtifactStore;
@@ -18,6 +20,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
@@ -76,6 +79,22 @@ class WorkerTest {
 
     assertThat(read).isEqualTo(plan.sourceBytes());
     assertThat(Quantizer.create().commit(plan, store).files()).isEqualTo(alone.files());
+  }
+
+  @Test
+  void podsMergeAnAdapterIntoTheBaseThatTheHostChose() {
+    hub.serve(
+        "acme/lora", TinyAdapters.llama().write(folder.resolve("lora"), "/the/trainers/base"));
+    ModelSnapshot adapted =
+        source.withBase(source.resolve("acme/lora"), source.resolve("acme/pony"));
+    QuantizationPlan merge = Quantizer.create().plan(adapted, plan.recipe());
+    environment.put(UploadSpec.VARIABLE, UploadSpec.of(merge, store.s3Location(), 2).toJson());
+
+    assertThat(List.of(run(0), run(1))).as(output()).containsOnly(0);
+
+    Artifact alone =
+        Quantizer.create().run(merge, ArtifactStore.folder(folder.resolve("merged"))).artifact();
+    assertThat(Quantizer.create().commit(merge, store).files()).isEqualTo(alone.files());
   }
 
   @Test

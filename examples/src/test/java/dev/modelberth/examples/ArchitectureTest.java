@@ -106,6 +106,7 @@ class ArchitectureTest {
               "internal.records",
               "internal.stages",
               "record",
+              "store",
               "registry",
               "pipeline",
               "submission",

@@ -19,13 +19,15 @@ public interface Tokenizer extends AutoCloseable {
           "tokenizer_config.json",
           "special_tokens_map.json",
           "added_tokens.json",
-          "vocab.txt");
+          "vocab.txt",
+          "vocab.json",
+          "merges.txt");
 
   /**
    * Loads the tokenizer in a model's folder, from {@code tokenizer.json} or else from a WordPiece
-   * {@code vocab.txt}. It uses no network.
+   * {@code vocab.txt}, or {@code vocab.json} with {@code merges.txt}. It uses no network.
    *
-   * @throws InvalidTokenizerException if the folder has neither, or a file is malformed
+   * @throws InvalidTokenizerException if the folder has none of them, or a file is malformed
    * @throws TokenizerUnavailableException if DJL is excluded or can't run on this platform
    */
   static Tokenizer load(Path folder) {

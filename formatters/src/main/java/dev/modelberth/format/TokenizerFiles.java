@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.modelberth.internal.base.BpeDefinition;
 import dev.modelberth.internal.base.TextFiles;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -33,11 +34,16 @@ final class TokenizerFiles {
       definition = object("tokenizer.json");
     } else if (files.containsKey("vocab.txt")) {
       definition = WordPieceDefinition.of(text("vocab.txt"), config);
+    } else if (files.containsKey(BpeDefinition.VOCABULARY)
+        && files.containsKey(BpeDefinition.MERGES)) {
+      definition =
+          BpeDefinition.of(
+              object(BpeDefinition.VOCABULARY), text(BpeDefinition.MERGES), config, this::invalid);
     } else {
       throw new InvalidTokenizerException(
           source
-              + " has no tokenizer.json or vocab.txt. If it has tokenizer.model or vocab.json,"
-              + " transformers writes tokenizer.json from that with save_pretrained.");
+              + " has no tokenizer.json or vocab.txt, nor vocab.json with merges.txt. If it has"
+              + " tokenizer.model, transformers writes tokenizer.json from that with save_pretrained.");
     }
     if (!definition.path("model").path("vocab").isContainerNode()) {
       throw invalid("tokenizer.json holds no vocabulary");

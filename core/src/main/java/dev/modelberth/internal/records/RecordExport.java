@@ -53,6 +53,7 @@ public final class RecordExport {
       battles();
     }
     result(StageKeys.MODEL).ifPresent(this::model);
+    result(StageKeys.ARTIFACT).map(artifact -> artifact.facts()).ifPresent(this::adapter);
     result(StageKeys.PROFILE).ifPresent(this::profile);
     result(StageKeys.SAFETY).ifPresent(this::safety);
     result(StageKeys.DEPLOYMENT)
@@ -142,6 +143,19 @@ public final class RecordExport {
         .set(
             RecordField.MODEL_SIZE,
             millions < 1000 ? millions + "M" : Math.round(model.parameters() / 1e9) + "B");
+  }
+
+  private void adapter(Map<String, String> facts) {
+    if (facts.containsKey("base")) {
+      record
+          .set(RecordField.MODEL_COMMIT, version(facts, ""))
+          .set(RecordField.BASE_REPO, facts.get("base"))
+          .set(RecordField.BASE_COMMIT, version(facts, "base_"));
+    }
+  }
+
+  private static String version(Map<String, String> facts, String prefix) {
+    return facts.getOrDefault(prefix + "commit", facts.getOrDefault(prefix + "content_hash", ""));
   }
 
   private void profile(ProfileResult profile) {

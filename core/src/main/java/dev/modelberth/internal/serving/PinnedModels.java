@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class PinnedModels implements AutoCloseable {
   private static final StageKey<Pin> PIN = StageKey.of("modelberth.pin", Pin.class);
+  private static final StageKey<Pin> BASE_PIN = StageKey.of("modelberth.base-pin", Pin.class);
   private static final StageKey<TokenizerFiles> TOKENIZER_FILES =
       StageKey.of("modelberth.tokenizer-files", TokenizerFiles.class);
 
@@ -44,21 +45,44 @@ public final class PinnedModels implements AutoCloseable {
 
   /** The model as it is now, for a submission that is not stored. */
   ModelSnapshot latest(Submission submission) {
+    return withBase(unpinned(submission), submission);
+  }
+
+  private ModelSnapshot unpinned(Submission submission) {
     return source.resolve(submission.repository(), submission.revision().orElse(null));
   }
 
-  /** The model as it was when this submission first read it. */
+  private ModelSnapshot withBase(ModelSnapshot model, Submission submission) {
+    return submission
+        .base()
+        .map(base -> source.withBase(model, source.resolve(base)))
+        .orElseGet(() -> source.withBase(model));
+  }
+
+  /** The model, and an adapter's base, as they were when this submission first read them. */
   ModelSnapshot pinned(String id, Submission submission) {
-    Optional<Pin> pin = facts.find(id, PIN);
-    if (pin.isEmpty()) {
-      ModelSnapshot latest = latest(submission);
-      Pin mine = new Pin(latest.repository(), latest.commit().orElse(null));
-      pin = Optional.of(facts.putIfAbsent(id, PIN, mine));
-      if (pin.get().equals(mine)) {
-        return latest;
-      }
-    }
-    return source.resolve(pin.get().repository(), pin.get().commit());
+    ModelSnapshot model = pin(id, PIN, () -> Optional.of(unpinned(submission))).orElseThrow();
+    return pin(id, BASE_PIN, () -> withBase(model, submission).base())
+        .map(base -> source.withBase(model, base))
+        .orElse(model);
+  }
+
+  private Optional<ModelSnapshot> pin(
+      String id, StageKey<Pin> key, Supplier<Optional<ModelSnapshot>> latest) {
+    return facts
+        .find(id, key)
+        .map(this::resolve)
+        .or(() -> latest.get().map(it -> pinFirst(id, key, it)));
+  }
+
+  private ModelSnapshot pinFirst(String id, StageKey<Pin> key, ModelSnapshot latest) {
+    Pin mine = new Pin(latest.repository(), latest.commit().orElse(null));
+    Pin first = facts.putIfAbsent(id, key, mine);
+    return first.equals(mine) ? latest : resolve(first);
+  }
+
+  private ModelSnapshot resolve(Pin pin) {
+    return source.resolve(pin.repository(), pin.commit());
   }
 
   /** A stored submission's tokenizer. The model is read only the first time. */
@@ -98,6 +122,7 @@ public final class PinnedModels implements AutoCloseable {
   private static Map<String, byte[]> read(ModelSnapshot snapshot) {
     return Tokenizer.FILE_NAMES.stream()
         .filter(snapshot::has)
+        .filter(name -> !snapshot.has("tokenizer.json") || !name.matches("vocab.json|merges.txt"))
         .collect(Collectors.toMap(name -> name, snapshot::read));
   }
 

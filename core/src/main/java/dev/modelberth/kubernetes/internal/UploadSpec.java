@@ -24,11 +24,15 @@ public record UploadSpec(
     String repository,
     Optional<String> commit,
     Optional<String> hub,
+    Optional<Base> base,
     Recipe recipe,
     int gpuCount,
     String artifactId,
     S3Location store,
     int pods) {
+
+  /** An adapter's base. The commit is empty for a folder that the pods mount. */
+  public record Base(String repository, Optional<String> commit) {}
 
   /** The variable that carries the spec. */
   public static final String VARIABLE = "MODELBERTH_UPLOAD";
@@ -45,6 +49,7 @@ public record UploadSpec(
         plan.snapshot().repository(),
         plan.snapshot().commit(),
         plan.snapshot().hub().map(URI::toString),
+        plan.snapshot().base().map(base -> new Base(base.repository(), base.commit())),
         plan.recipe(),
         plan.gpuCount(),
         plan.artifactId(),
@@ -65,6 +70,12 @@ public record UploadSpec(
         field(json, "repository").asText(),
         Optional.ofNullable(json.path("commit").textValue()),
         Optional.ofNullable(json.path("hub").textValue()),
+        Optional.ofNullable(json.get("base"))
+            .map(
+                base ->
+                    new Base(
+                        field(base, "repository").asText(),
+                        Optional.ofNullable(base.path("commit").textValue()))),
         Recipe.parse(field(json, "recipe").toString()),
         field(json, "gpu_count").asInt(),
         field(json, "artifact_id").asText(),
@@ -77,6 +88,11 @@ public record UploadSpec(
     json.put("repository", repository)
         .put("commit", commit.orElse(null))
         .put("hub", hub.orElse(null));
+    base.ifPresent(
+        it ->
+            json.putObject("base")
+                .put("repository", it.repository)
+                .put("commit", it.commit.orElse(null)));
     json.set("recipe", Json.parse(recipe.toJson()));
     json.put("gpu_count", gpuCount).put("artifact_id", artifactId);
     json.set("store", Json.parse(store.toJson()));

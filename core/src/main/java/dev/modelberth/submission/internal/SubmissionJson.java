@@ -16,6 +16,7 @@ public final class SubmissionJson {
   public static String write(Submission submission) {
     ObjectNode json = Json.object().put("repository", submission.repository());
     submission.revision().ifPresent(revision -> json.put("revision", revision));
+    submission.base().ifPresent(base -> json.put("base", base));
     json.put("developer", submission.developer());
     submission.displayName().ifPresent(name -> json.put("display_name", name));
     json.set("formatter", Json.parse(submission.formatter().toJson()));
@@ -41,6 +42,9 @@ public final class SubmissionJson {
             .rewardModel(json.required("reward_model").asText());
     if (json.has("revision")) {
       builder.revision(json.required("revision").asText());
+    }
+    if (json.has("base")) {
+      builder.base(json.required("base").asText());
     }
     if (json.has("display_name")) {
       builder.displayName(json.required("display_name").asText());

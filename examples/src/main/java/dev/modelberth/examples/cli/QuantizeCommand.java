@@ -6,6 +6,7 @@ import dev.modelberth.quantize.QuantizationPlan;
 import dev.modelberth.quantize.Quantizer;
 import dev.modelberth.quantize.Recipe;
 import dev.modelberth.source.ModelInfo;
+import dev.modelberth.source.ModelSnapshot;
 import dev.modelberth.source.ModelSource;
 import dev.modelberth.store.ArtifactFile;
 import dev.modelberth.store.ArtifactStore;
@@ -23,7 +24,9 @@ import picocli.CommandLine.Parameters;
     description = "Quantize a model into a folder or an S3 bucket.",
     sortOptions = false)
 final class QuantizeCommand extends Subcommand {
-  @Parameters(paramLabel = "REPO_OR_FOLDER", description = "A Hub repository, or a model's folder.")
+  @Parameters(
+      paramLabel = "REPO_OR_FOLDER",
+      description = "A model or an adapter: a Hub repository or a folder.")
   String model = "";
 
   @Option(
@@ -43,6 +46,12 @@ final class QuantizeCommand extends Subcommand {
 
   @Option(names = "--revision", paramLabel = "REV", description = "A branch, tag or commit.")
   @Nullable String revision;
+
+  @Option(
+      names = "--base",
+      paramLabel = "REPO_OR_FOLDER",
+      description = "An adapter's base. Default: the one that its config names.")
+  @Nullable String base;
 
   @Option(
       names = "--group-size",
@@ -86,7 +95,11 @@ final class QuantizeCommand extends Subcommand {
               .progress((done, total) -> bar.update("quantize", done, total, "bytes"))
               .build();
       store.check();
-      QuantizationPlan plan = quantizer.plan(source, source.resolve(model, revision), recipe, gpus);
+      ModelSnapshot snapshot = source.resolve(model, revision);
+      if (base != null) {
+        snapshot = source.withBase(snapshot, source.resolve(base));
+      }
+      QuantizationPlan plan = quantizer.plan(source, snapshot, recipe, gpus);
       plan.warnings().forEach(warning -> bar.println("note: " + warning));
       Quantizer.Result result = planOnly ? null : quantizer.run(plan, store);
       bar.close();
@@ -138,6 +151,7 @@ final class QuantizeCommand extends Subcommand {
     json.put("parameters", plan.model().parameters());
     json.put("active_parameters", plan.model().activeParameters());
     json.put("architecture", plan.model().architecture());
+    json.put("base", plan.snapshot().base().map(ModelSnapshot::repository).orElse(null));
     json.put("recipe", plan.recipe().name());
     json.putNull("group_size");
     plan.recipe().groupSize().ifPresent(size -> json.put("group_size", size));
@@ -154,6 +168,7 @@ final class QuantizeCommand extends Subcommand {
     out()
         .printf(
             Locale.ROOT, "%s, %,d parameters%s%n", info.architecture(), info.parameters(), active);
+    plan.snapshot().base().ifPresent(it -> out().println("An adapter, merged into " + it));
     out()
         .printf(
             Locale.ROOT,

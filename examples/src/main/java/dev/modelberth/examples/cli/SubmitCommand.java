@@ -22,11 +22,19 @@ import picocli.CommandLine.Parameters;
     abbreviateSynopsis = true,
     sortOptions = false)
 final class SubmitCommand extends RunCommand {
-  @Parameters(paramLabel = "REPO_OR_FOLDER", description = "A Hub repository, or a model's folder.")
+  @Parameters(
+      paramLabel = "REPO_OR_FOLDER",
+      description = "A model or an adapter: a Hub repository or a folder.")
   private String repository = "";
 
   @Option(names = "--revision", paramLabel = "REV", description = "A branch, tag or commit.")
   private @Nullable String revision;
+
+  @Option(
+      names = "--base",
+      paramLabel = "REPO_OR_FOLDER",
+      description = "An adapter's base. Default: the one that its config names.")
+  private @Nullable String base;
 
   @Option(names = "--recipe", paramLabel = "R", description = "How to quantize. Default: q8_0")
   private String recipe = "q8_0";
@@ -128,13 +136,10 @@ final class SubmitCommand extends RunCommand {
   }
 
   private Submission submission() {
-    Path folder = Path.of(repository);
+
     // A folder is stored by its full path, so that it is found again from anywhere.
     Submission.Builder submission =
-        Submission.of(
-                !repository.isBlank() && Files.isDirectory(folder)
-                    ? folder.toAbsolutePath().normalize().toString()
-                    : repository)
+        Submission.of(absolute(repository))
             .developer(developer)
             .rewardModel(rewardModel)
             .formatter(Formatters.presetOrFile(formatter))
@@ -146,8 +151,19 @@ final class SubmitCommand extends RunCommand {
     if (revision != null) {
       submission.revision(revision);
     }
+    if (base != null) {
+      submission.base(absolute(base));
+    }
     labels.forEach(submission::label);
     return submission.build();
+  }
+
+  /** A folder must still be found when the run is resumed from another. */
+  private static String absolute(String name) {
+    Path folder = Path.of(name);
+    return !name.isBlank() && Files.isDirectory(folder)
+        ? folder.toAbsolutePath().normalize().toString()
+        : name;
   }
 
   private void show(Plan plan) {

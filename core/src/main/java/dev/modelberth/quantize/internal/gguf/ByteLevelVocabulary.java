@@ -12,6 +12,7 @@ final class ByteLevelVocabulary implements GgufTokenizer.Kind {
   private static final String UPPER = "[\\p{Lu}\\p{Lt}\\p{Lm}\\p{Lo}\\p{M}]";
   private static final String LOWER = "[\\p{Ll}\\p{Lm}\\p{Lo}\\p{M}]";
   private static final String LEAD = "[^\\r\\n\\p{L}\\p{N}]?";
+  private static final String ENDINGS = "(?i:'s|'t|'re|'ve|'m|'ll|'d)?";
   private static final String SIGNS = " ?[^\\s\\p{L}\\p{N}]+";
   private static final String SPACES = "\\s*[\\r\\n]+|\\s+(?!\\S)|\\s+";
 
@@ -32,7 +33,28 @@ final class ByteLevelVocabulary implements GgufTokenizer.Kind {
           String.join("|", WORDS, "\\p{N}", SIGNS + "[\\r\\n]*", SPACES),
           "qwen2",
           TEKKEN_PATTERN,
-          "tekken");
+          "tekken",
+          String.join(
+              "|",
+              LEAD + UPPER + "*" + LOWER + "+" + ENDINGS,
+              LEAD + UPPER + "+" + LOWER + "*" + ENDINGS,
+              "\\p{N}{1,3}",
+              SIGNS + "[\\r\\n/]*",
+              SPACES),
+          "gpt-4o");
+
+  /** DeepSeek-V3 splits off digits, then Chinese and Japanese, then the rest. */
+  private static final List<String> DEEPSEEK_PATTERNS =
+      List.of(
+          "\\p{N}{1,3}",
+          "[一-龥぀-ゟ゠-ヿ]+",
+          String.join(
+              "|",
+              "[!\"#$%&'()*+,\\-./:;<=>?@\\[\\\\\\]^_`{|}~][A-Za-z]+",
+              "[^\\r\\n\\p{L}\\p{P}\\p{S}]?[\\p{L}\\p{M}]+",
+              " ?[\\p{P}\\p{S}]+[\\r\\n]*",
+              SPACES),
+          "");
 
   private final TokenizerFiles files;
   private final String architecture;
@@ -67,19 +89,32 @@ final class ByteLevelVocabulary implements GgufTokenizer.Kind {
     if (steps.size() == 2 && splitsAsGpt2 && first.path("individual_digits").asBoolean()) {
       return "smollm";
     }
-    String name = NAMES_BY_PATTERN.get(first.path("pattern").path("Regex").asText());
+    List<String> patterns =
+        steps.stream()
+            .map(
+                step ->
+                    step.at("/pattern/Regex").asText().replace("\r", "\\r").replace("\n", "\\n"))
+            .toList();
+    if (patterns.equals(DEEPSEEK_PATTERNS)) {
+      return "deepseek-v3";
+    }
+    String name = NAMES_BY_PATTERN.get(patterns.get(0));
     if (steps.size() != 2 || name == null) {
       throw files.invalid(
           TokenizerJson.NAME,
           "splits text in a way that is not known, so llama.cpp would tokenize it wrongly."
-              + " The pre_tokenizers of GPT-2, SmolLM, Llama 3, Qwen, GLM and tekken are known");
+              + " The pre_tokenizers of GPT-2, SmolLM, Llama 3, Qwen, GLM, Phi-4, DeepSeek-V3"
+              + " and tekken are known");
     }
     // Mistral Small 3.1 shipped Llama's pattern in tokenizer.json by mistake.
     if (!name.equals("tekken") && files.snapshot().has(TekkenVocabulary.NAME)) {
       files.note("tokenizer.json splits text otherwise than tekken.json, which llama.cpp follows.");
       return "tekken";
     }
-    return name.equals("llama-bpe") && architecture.equals("glm4moe") ? "glm4" : name;
+    // These split as Llama 3 does, but merge a word even where it is a token already.
+    return name.equals("llama-bpe")
+        ? Map.of("glm4moe", "glm4", "phi3", "dbrx").getOrDefault(architecture, name)
+        : name;
   }
 
   @Override

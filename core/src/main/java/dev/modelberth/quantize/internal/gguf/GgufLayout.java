@@ -20,6 +20,8 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -54,8 +56,17 @@ public final class GgufLayout {
     files.addAll(OutputFile.companionsOf(checkpoint.snapshot()));
     List<String> warnings =
         Stream.concat(checkpoint.notes().stream(), model.notes().stream()).toList();
+    Set<String> corrections = new TreeSet<>(checkpoint.corrections());
+    corrections.addAll(model.corrections());
     return new ArtifactLayout(
-        checkpoint.info(), recipe, ArtifactFormat.GGUF, files, List.of(), List.of(), warnings);
+        checkpoint.info(),
+        recipe,
+        ArtifactFormat.GGUF,
+        files,
+        List.of(),
+        List.of(),
+        corrections,
+        warnings);
   }
 
   private static OutputFile file(GgufModel model, GgufTypes types) {

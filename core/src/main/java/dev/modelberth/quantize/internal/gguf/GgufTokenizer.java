@@ -5,6 +5,7 @@ import dev.modelberth.source.InvalidModelException;
 import dev.modelberth.source.ModelSnapshot;
 import dev.modelberth.source.internal.checkpoint.Checkpoint;
 import dev.modelberth.source.internal.config.ModelConfig;
+import dev.modelberth.source.internal.families.GgufProfile;
 import dev.modelberth.source.internal.files.ChatTemplate;
 import dev.modelberth.source.internal.files.JsonFiles;
 import java.util.ArrayList;
@@ -45,9 +46,10 @@ final class GgufTokenizer {
   }
 
   /** Adds the keys, and returns the notes for the user. */
-  static List<String> describe(Checkpoint checkpoint, String architecture, GgufMetadata keys) {
+  static List<String> describe(Checkpoint checkpoint, GgufProfile profile, GgufMetadata keys) {
+    String architecture = profile.name();
     GgufTokenizer tokenizer = new GgufTokenizer(checkpoint, architecture, keys);
-    tokenizer.putTokens();
+    tokenizer.putTokens(profile.corrections());
     tokenizer.putSpecialTokens(architecture);
     ChatTemplate.of(checkpoint.snapshot())
         .ifPresent(template -> keys.putString("tokenizer.chat_template", template));
@@ -77,11 +79,12 @@ final class GgufTokenizer {
     }
     throw new InvalidModelException(
         snapshot.repository()
-            + " has no tokenizer. GGUF needs tokenizer.json, tokenizer.model or tekken.json:"
+            + " has no tokenizer. GGUF needs tokenizer.json, tokenizer.model, tekken.json, or"
+            + " vocab.json with merges.txt:"
             + " copy it from the base model.");
   }
 
-  private void putTokens() {
+  private void putTokens(Set<String> corrections) {
     kind.describe(vocabulary, keys);
     if (vocabulary.isEmpty()) {
       throw new InvalidModelException(
@@ -97,6 +100,9 @@ final class GgufTokenizer {
       files.note(
           "The embedding has no row for %d of the added tokens, so they are left out."
               .formatted(vocabulary.overflow()));
+    }
+    if (kind instanceof SentencePieceVocabulary && vocabulary.spellOutSpaces()) {
+      corrections.add("spaces in added tokens");
     }
     keys.putStrings(PREFIX + "tokens", vocabulary.texts());
     keys.putI32s(PREFIX + "token_type", vocabulary.types());

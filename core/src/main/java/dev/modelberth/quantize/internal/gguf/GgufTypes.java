@@ -45,7 +45,7 @@ record GgufTypes(Scheme scheme, Checkpoint checkpoint) {
     int layers = checkpoint.info().layers();
     int layer = matrix.layer();
     return switch (matrix.role()) {
-      case VALUE, DOWN, EXPERT_DOWN, SHARED_DOWN ->
+      case VALUE, QUERY_KEY_VALUE, DOWN, EXPERT_DOWN, SHARED_DOWN ->
           layer < layers / 8 || layer >= 7 * layers / 8 || (layer - layers / 8) % 3 == 2;
       default -> false;
     };

@@ -28,10 +28,10 @@ final class TokenizerJson {
   /** The repository's file, or an empty one if it has none. */
   static TokenizerJson read(ModelSnapshot snapshot) {
     TokenizerJson file = new TokenizerJson();
-    if (!snapshot.has(NAME)) {
-      return file;
-    }
-    try (JsonParser json = JsonFiles.parser(snapshot, NAME)) {
+    try (JsonParser json = JsonFiles.tokenizer(snapshot).orElse(null)) {
+      if (json == null) {
+        return file;
+      }
       if (json.nextToken() != JsonToken.START_OBJECT) {
         throw new JsonParseException(json, "Expected an object");
       }

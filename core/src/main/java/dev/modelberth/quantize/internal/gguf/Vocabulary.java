@@ -49,6 +49,21 @@ final class Vocabulary {
     types[id] = type;
   }
 
+  /**
+   * llama.cpp matches and prints a user-defined token as it is written, so SentencePiece's mark for
+   * a space must be one there. Returns whether any token had it.
+   */
+  boolean spellOutSpaces() {
+    boolean any = false;
+    for (int id = 0; id < texts.length; id++) {
+      if (types[id] == USER_DEFINED && texts[id].contains("▁")) {
+        put(id, texts[id].replace('▁', ' '), USER_DEFINED);
+        any = true;
+      }
+    }
+    return any;
+  }
+
   void score(int id, float score) {
     if (id >= 0 && id < scores.length) {
       scores[id] = score;

@@ -1,12 +1,27 @@
 package dev.modelberth.quantize.internal.kernels;
 
-import dev.modelberth.quantize.internal.scaling.Folding;
 import org.jspecify.annotations.Nullable;
 
-/** What {@link Folding} multiplies a tensor's columns and rows by; null stands for all ones. */
+/**
+ * What folding multiplies a tensor's columns and rows by; null stands for all ones.
+ *
+ * @param offset added to a norm's weight before it is multiplied, and taken off again after
+ */
 @SuppressWarnings("ArrayRecordComponent") // Shared read-only, never compared.
-public record Rescaling(float @Nullable [] columns, float @Nullable [] rows) {
+public record Rescaling(float @Nullable [] columns, float @Nullable [] rows, float offset) {
+  public Rescaling(float @Nullable [] columns, float @Nullable [] rows) {
+    this(columns, rows, 0);
+  }
+
   static final Rescaling NONE = new Rescaling(null, null);
+
+  /** A weight of that column, rescaled. */
+  float column(int column, float weight) {
+    if (columns == null) {
+      return weight;
+    }
+    return offset == 0 ? weight * columns[column] : (weight + offset) * columns[column] - offset;
+  }
 
   float row(int row) {
     return rows == null ? 1 : rows[row];

@@ -28,8 +28,7 @@ public record Unquantized(FloatFormat target) implements Encoding, Kernel {
     }
     for (int i = 0; i < count; i++) {
       float weight = rows.format().get(rows.data(), i);
-      target.put(
-          out, i, columnFactors == null ? weight : weight * columnFactors[i % rows.columns()]);
+      target.put(out, i, rows.rescaling().column(i % rows.columns(), weight));
     }
     if (!target.allFinite(out, count)) {
       throw new UnusableWeight();

@@ -1,18 +1,25 @@
 package dev.modelberth.quantize.internal.safetensors;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.modelberth.quantize.Recipe;
+import dev.modelberth.quantize.internal.kernels.Unquantized;
 import dev.modelberth.quantize.internal.layout.ArtifactLayout;
 import dev.modelberth.quantize.internal.layout.OutputFile;
+import dev.modelberth.quantize.internal.layout.Part;
 import dev.modelberth.quantize.internal.safetensors.TensorParallel.Width;
 import dev.modelberth.source.ModelInfo;
 import dev.modelberth.source.ModelSnapshot;
+import dev.modelberth.source.internal.checkpoint.Checkpoint;
 import dev.modelberth.source.internal.checkpoint.StoredModel;
 import dev.modelberth.source.internal.config.ModelConfig;
+import dev.modelberth.source.internal.files.JsonFiles;
 import dev.modelberth.source.internal.files.ModelFiles;
 import dev.modelberth.store.ArtifactFormat;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 
 /** Lays out a copy of a model, after checking what its config says against the GPU count. */
 public final class AsIsLayout {
@@ -22,8 +29,18 @@ public final class AsIsLayout {
 
   public static ArtifactLayout of(ModelSnapshot snapshot, int gpus) {
     StoredModel stored = StoredModel.of(snapshot);
+    if (ModelFiles.adapterWeights(snapshot).isPresent()
+        || ModelFiles.weights(snapshot).stream().anyMatch(ModelFiles::isPickle)) {
+      return rewritten(Checkpoint.of(snapshot, stored));
+    }
     ModelConfig config = stored.config();
-    List<String> warnings = new ArrayList<>();
+    List<String> warnings = new ArrayList<>(stored.notes());
+    ObjectNode original = JsonFiles.object(snapshot, ModelFiles.CONFIG);
+    ObjectNode corrected = corrected(original.deepCopy(), stored);
+    boolean copied = corrected.equals(original);
+    if (copied && !config.corrected().isEmpty()) {
+      warnings.add("The as-is recipe copies config.json without that, so an engine may refuse it.");
+    }
     List<JsonNode> schemes = weightSchemes(config);
     if (schemes.size() == 1 && gpus > 1) {
       requireWholeGroups(stored, schemes.get(0).path("group_size").asInt(), gpus);
@@ -40,10 +57,58 @@ public final class AsIsLayout {
         isCompressedTensors(config)
             ? ArtifactFormat.COMPRESSED_TENSORS
             : ArtifactFormat.SAFETENSORS,
-        ModelFiles.all(snapshot).stream().map(name -> OutputFile.copyOf(snapshot, name)).toList(),
+        ModelFiles.all(snapshot).stream()
+            .map(
+                name ->
+                    !copied && name.equals(ModelFiles.CONFIG)
+                        ? OutputFile.of(name, JsonFiles.write(corrected))
+                        : OutputFile.copyOf(snapshot, name))
+            .toList(),
         List.of(),
         List.of(),
+        copied ? Set.of() : Set.of("config"),
         warnings);
+  }
+
+  /** Corrects only what is sure to mislead vLLM, which believes the config over the tensors. */
+  private static ObjectNode corrected(ObjectNode json, StoredModel stored) {
+    if (stored.isWronglyTied()) {
+      json.put(ModelConfig.TIE, false);
+      if (json.get("text_config") instanceof ObjectNode text) {
+        text.put(ModelConfig.TIE, false);
+      }
+    }
+    String actual = stored.config().architecture();
+    if (json.at("/architectures/0").asText().endsWith(actual)) {
+      json.withArray("/architectures").set(0, actual); // Without a prefix such as FSDP.
+    }
+    if (stored.isUnquantized()
+        && stored.config().quantization().equals(Optional.of("bitsandbytes"))) {
+      json.remove("quantization_config");
+    }
+    return json;
+  }
+
+  /** An adapter or a pickle can't be served as it is, and becomes unquantized safetensors. */
+  private static ArtifactLayout rewritten(Checkpoint checkpoint) {
+    List<Part.Encoded> parts =
+        checkpoint.tensors().stream()
+            .sorted(ArtifactLayout.SOURCE_ORDER)
+            .map(tensor -> new Part.Encoded(tensor, new Unquantized(tensor.format()), 0))
+            .toList();
+    List<OutputFile> files =
+        new ArrayList<>(SafetensorsShards.of(parts, Recipe.asIs().shardSize()));
+    files.add(OutputFile.of(ModelFiles.CONFIG, checkpoint.configJson()));
+    files.addAll(OutputFile.companionsOf(checkpoint.snapshot()));
+    return new ArtifactLayout(
+        checkpoint.info(),
+        Recipe.asIs(),
+        ArtifactFormat.SAFETENSORS,
+        files,
+        List.of(),
+        List.of(),
+        checkpoint.corrections(),
+        checkpoint.notes());
   }
 
   /** Refuses a repository whose config shows that it is not the recipe applied to that model. */

@@ -132,6 +132,7 @@ public final class CompressedTensorsLayout {
             ? checkpoint.foldingGroups().stream().filter(this::folds).toList()
             : List.of(),
         unquantized,
+        checkpoint.corrections(),
         warnings);
   }
 

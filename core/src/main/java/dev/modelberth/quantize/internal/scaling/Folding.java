@@ -8,6 +8,7 @@ import dev.modelberth.source.internal.files.WorkerPool;
 import dev.modelberth.source.internal.weights.FileRange;
 import dev.modelberth.source.internal.weights.FloatFormat;
 import dev.modelberth.source.internal.weights.RowDecoder;
+import java.util.Arrays;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -53,7 +54,9 @@ public final class Folding {
     FoldingGroup output = produced.get(tensor);
     float[] columns = input == null ? null : factors(input).forConsumers();
     float[] outputs = output == null ? null : factors(output).forProducer();
-    return tensor.vector() ? new Rescaling(outputs, null) : new Rescaling(columns, outputs);
+    return tensor.vector()
+        ? new Rescaling(outputs, null, output == null ? 0 : output.offset())
+        : new Rescaling(columns, outputs);
   }
 
   private synchronized Factors factors(FoldingGroup group) {
@@ -90,7 +93,7 @@ public final class Folding {
     }
     float[] factors = spread.factors();
     if (group.producer().vector()) {
-      makeExact(factors, group.producer());
+      makeExact(factors, group.producer(), group.offset());
     }
     return factors;
   }
@@ -101,12 +104,13 @@ public final class Folding {
   }
 
   /** Nudges each factor so that the norm's new weight needs no rounding. */
-  private void makeExact(float[] factors, Tensor norm) {
+  private void makeExact(float[] factors, Tensor norm, float offset) {
     FloatFormat format = norm.format();
     float[] weights = norm.source().read(snapshot, 0, 1)[0];
     for (int j = 0; j < factors.length; j++) {
       float weight = format.round(weights[j]);
-      float exact = format.round(weight * factors[j]) / weight;
+      float exact =
+          (format.round((weight + offset) * factors[j] - offset) + offset) / (weight + offset);
       factors[j] = exact > 0 && Float.isFinite(exact) ? exact : 1;
     }
   }
@@ -123,14 +127,21 @@ public final class Folding {
 
     synchronized float[] forProducer() {
       if (forProducer == null) {
-        forProducer = measure(group);
+        float[] factors = measure(group);
+        // A gate that is fused with up comes first, and stays as it is.
+        forProducer = new float[Math.max(factors.length, group.producer().rows())];
+        Arrays.fill(forProducer, 1);
+        System.arraycopy(
+            factors, 0, forProducer, forProducer.length - factors.length, factors.length);
       }
       return forProducer;
     }
 
     synchronized float[] forConsumers() {
       if (forConsumers == null) {
-        float[] inverses = forProducer().clone();
+        float[] factors = forProducer();
+        int columns = group.consumers().get(0).columns();
+        float[] inverses = Arrays.copyOfRange(factors, factors.length - columns, factors.length);
         for (int j = 0; j < inverses.length; j++) {
           inverses[j] = 1 / inverses[j];
         }

@@ -55,6 +55,9 @@ final class RowSample {
   }
 
   private static boolean isAttention(Role role) {
-    return role == Role.QUERY || role == Role.KEY || role == Role.VALUE;
+    return role == Role.QUERY
+        || role == Role.KEY
+        || role == Role.VALUE
+        || role == Role.QUERY_KEY_VALUE;
   }
 }

@@ -33,6 +33,9 @@ final class ReadBatch {
   /** Run in order by the thread that writes. */
   final List<Consumer<BatchBuffers>> writes = new ArrayList<>();
 
+  /** What it adds to the progress, in bytes. */
+  long work;
+
   private Extent size = Extent.ZERO;
 
   ReadBatch(String file, long offset) {

@@ -1,12 +1,15 @@
 package dev.modelberth.quantize.internal.streaming;
 
 import dev.modelberth.quantize.internal.layout.OutputFile;
+import dev.modelberth.quantize.internal.layout.Part;
 import dev.modelberth.source.ModelReadException;
 import dev.modelberth.source.ModelSnapshot;
 import dev.modelberth.source.internal.files.FileVerifier;
+import dev.modelberth.source.internal.files.ModelFiles;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /**
  * Checks each source file that a run reads against its published hash, from the bytes that stream
@@ -22,7 +25,7 @@ final class SourceHashes {
   SourceHashes(ModelSnapshot snapshot, List<OutputFile> outputs) {
     this.snapshot = snapshot;
     for (OutputFile output : outputs) {
-      output.sourceFiles().forEach(source -> lastReaders.put(source, output.name()));
+      sourcesOf(output).forEach(source -> lastReaders.put(source, output.name()));
     }
   }
 
@@ -32,7 +35,7 @@ final class SourceHashes {
 
   /** Judges the files that no later output reads. */
   void verifyAfter(OutputFile output) {
-    for (String file : output.sourceFiles()) {
+    for (String file : sourcesOf(output)) {
       if (output.name().equals(lastReaders.get(file))) {
         // Fetch the rest first, so that a broken connection is not taken for a wrong hash.
         update(file, snapshot.file(file).size(), new byte[0], 0);
@@ -44,6 +47,15 @@ final class SourceHashes {
         }
       }
     }
+  }
+
+  /** Any tensor may have an adapter merged into it. */
+  private Set<String> sourcesOf(OutputFile output) {
+    Set<String> sources = output.sourceFiles();
+    if (output.parts().stream().anyMatch(Part.Encoded.class::isInstance)) {
+      ModelFiles.adapterWeights(snapshot).ifPresent(sources::add);
+    }
+    return sources;
   }
 
   /** Whether a file was corrupt, so that outputs which are already finished may be too. */

@@ -135,6 +135,7 @@ public final class Transfer {
       Extent size = new Extent((int) Math.min(batchBytes, part.size() - offset), 0, 0);
       ReadBatch batch = batchFor(part.file().name(), offset, size);
       Extent at = batch.take(size);
+      batch.work += size.source();
       batch.writes.add(buffers -> writer.write(buffers.source, at.source(), size.source()));
     }
   }
@@ -152,6 +153,9 @@ public final class Transfer {
       FileRange range = tensor.source().range(first, count);
       ReadBatch batch = batchFor(range.file(), range.offset(), size);
       Extent at = batch.take(size);
+      // Rows may share their bytes, so progress counts each one's part of the whole tensor's.
+      long whole = part.sourceBytes();
+      batch.work += whole * (first + count) / tensor.rows() - whole * first / tensor.rows();
       batch.encodings.add(buffers -> encodeRows(part, first, count, buffers, at));
       batch.writes.add(
           buffers -> {
@@ -190,6 +194,7 @@ public final class Transfer {
     }
     growing = null;
     int length = batch.size().source();
+    long work = batch.work;
     executor.add(
         buffers -> {
           buffers.source =
@@ -203,7 +208,7 @@ public final class Transfer {
         buffers -> {
           hashes.update(batch.file, batch.offset, buffers.source, length);
           batch.writes.forEach(write -> write.accept(buffers));
-          done += length;
+          done += work;
           progress.accept(done);
         });
   }

@@ -1,7 +1,5 @@
 package dev.modelberth.source.internal.checkpoint;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.modelberth.source.InvalidModelException;
@@ -10,19 +8,23 @@ import dev.modelberth.source.ModelSnapshot;
 import dev.modelberth.source.internal.config.ModelConfig;
 import dev.modelberth.source.internal.families.Architecture;
 import dev.modelberth.source.internal.families.Architectures;
-import dev.modelberth.source.internal.families.Decoder;
 import dev.modelberth.source.internal.families.GgufProfile;
 import dev.modelberth.source.internal.families.Layout;
 import dev.modelberth.source.internal.families.Tensor;
 import dev.modelberth.source.internal.files.ChatTemplate;
 import dev.modelberth.source.internal.files.JsonFiles;
 import dev.modelberth.source.internal.files.ModelFiles;
+import dev.modelberth.source.internal.weights.StoredTensor;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
 
 /**
- * An unquantized model of a known architecture, checked from its headers: every tensor is there, in
- * the shape that the config implies, and no other is. Immutable.
+ * A model of a known architecture as floats, with any adapter merged, checked from its headers:
+ * every tensor is there, in the shape that the config implies, and no other is. Immutable.
  */
 public final class Checkpoint {
   private final ModelSnapshot snapshot;
@@ -30,14 +32,41 @@ public final class Checkpoint {
   private final StoredModel stored;
   private final List<Tensor> tensors;
 
-  private Checkpoint(ModelSnapshot snapshot, Architecture architecture, StoredModel stored) {
+  private final List<String> notes;
+
+  private Checkpoint(ModelSnapshot snapshot, StoredModel stored) {
     this.snapshot = snapshot;
-    this.architecture = architecture;
     this.stored = stored;
-    Layout layout =
-        new Layout(snapshot.repository(), stored.config(), stored.tensors(), stored.tied());
-    architecture.describe(stored.config(), layout);
-    this.tensors = layout.finish();
+    this.notes = new ArrayList<>(stored.notes());
+    ModelConfig config = stored.config();
+    String base = snapshot.base().orElse(snapshot).repository();
+    this.architecture = Architectures.require(config, base);
+    Map<String, StoredTensor> named = new LinkedHashMap<>(stored.tensors());
+    Fp8Weights fp8 = new Fp8Weights(snapshot, config, named);
+    config.quantization().ifPresent(method -> dequantize(method, base, fp8));
+    Layout layout = new Layout(snapshot.repository(), config, named, stored.tied(), fp8::values);
+    architecture.describe(config, layout);
+    List<Tensor> described = layout.finish();
+    this.tensors =
+        stored.adapter().map(it -> it.merge(described, config.experts())).orElse(described);
+  }
+
+  private void dequantize(String method, String repository, Fp8Weights fp8) {
+    if (stored.isUnquantized()) {
+      notes.add(
+          "config.json has a quantization_config for %s, but no tensor is quantized, so it is left out."
+              .formatted(method));
+    } else if (fp8.areAll()) {
+      notes.add("The weights are FP8, so the artifact adds its own rounding to theirs.");
+    } else {
+      String advice =
+          stored.adapter().isPresent()
+              ? "An adapter needs its 16-bit base: name that with --base or Submission's base()"
+              : "Use the as-is recipe, or the original model";
+      throw new InvalidModelException(
+          "%s is already quantized, with %s. %s.".formatted(repository, method, advice));
+    }
+    config().dropQuantization();
   }
 
   /**
@@ -46,14 +75,11 @@ public final class Checkpoint {
    * @throws InvalidModelException naming what is missing, unknown, cut or corrupt
    */
   public static Checkpoint of(ModelSnapshot snapshot) {
-    ModelConfig config = ModelConfig.of(snapshot);
-    Architecture architecture = Architectures.require(config, snapshot.repository());
-    if (config.quantization().isPresent()) {
-      throw new InvalidModelException(
-          "%s is already quantized, with %s. Use the as-is recipe, or the original model."
-              .formatted(snapshot.repository(), config.quantization().get()));
-    }
-    return new Checkpoint(snapshot, architecture, StoredModel.of(snapshot, config));
+    return of(snapshot, StoredModel.of(snapshot));
+  }
+
+  public static Checkpoint of(ModelSnapshot snapshot, StoredModel stored) {
+    return new Checkpoint(snapshot, stored);
   }
 
   public ModelSnapshot snapshot() {
@@ -80,7 +106,22 @@ public final class Checkpoint {
 
   /** Where column factors can be folded into the tensor before, layer by layer. */
   public List<FoldingGroup> foldingGroups() {
-    return FoldingGroup.in(tensors);
+    return FoldingGroup.in(tensors, normOffset());
+  }
+
+  /** What a norm adds to its weight before it multiplies by it. */
+  public float normOffset() {
+    return architecture.normOffset();
+  }
+
+  /** What was put right in the source, by names that go into an artifact's id. */
+  public Set<String> corrections() {
+    Set<String> corrections = new TreeSet<>(stored.corrections());
+    corrections.addAll(config().corrected());
+    if (config().rope().isSpelledTwice()) {
+      corrections.add("rope");
+    }
+    return corrections;
   }
 
   /**
@@ -91,21 +132,14 @@ public final class Checkpoint {
   public GgufProfile ggufProfile() {
     GgufProfile profile = new GgufProfile();
     architecture.describe(config(), profile);
-    if (profile.rotary()) {
-      Decoder.requirePlain(config());
-    }
+    profile.requireNothingIgnored(config());
     return profile;
   }
 
   /** What a user should hear before the work starts, as sentences. */
   public List<String> notes() {
-    List<String> notes = new ArrayList<>();
-    stored.leftOut().values().stream()
-        .distinct()
-        .forEach(part -> notes.add("The artifact leaves out " + part + "."));
-    if (config().tiesEmbeddings().orElse(false) && !tied()) {
-      notes.add("config.json ties lm_head to the embedding, but they differ, so both are kept.");
-    }
+    List<String> notes = new ArrayList<>(this.notes);
+    stored.leftOut().forEach(part -> notes.add("The artifact leaves out " + part + "."));
     if (!ModelFiles.hasTokenizer(snapshot)) {
       notes.add("The model has no tokenizer. Copy the base model's into it before it is served.");
     } else if (!config().isClassifier() && ChatTemplate.of(snapshot).isEmpty()) {
@@ -126,23 +160,19 @@ public final class Checkpoint {
     } catch (JsonProcessingException e) {
       throw new IllegalStateException("The quantization config is not JSON.", e);
     }
-    return bytes(output);
+    return JsonFiles.write(output);
   }
 
   /** The config.json that describes {@link #tensors()} unquantized. */
   public byte[] configJson() {
-    return bytes(describeTensors());
+    return JsonFiles.write(describeTensors());
   }
 
   private ObjectNode describeTensors() {
     ObjectNode output = config().copy();
-    output.put("tie_word_embeddings", tied());
+    output.put(ModelConfig.TIE, tied());
     config().rope().spellForTransformers4(output);
     architecture.editConfig(output, config());
     return output;
-  }
-
-  private static byte[] bytes(ObjectNode json) {
-    return (json.toPrettyString().replace("\r\n", "\n") + "\n").getBytes(UTF_8);
   }
 }

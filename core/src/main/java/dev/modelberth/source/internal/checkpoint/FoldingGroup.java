@@ -14,20 +14,27 @@ import org.jspecify.annotations.Nullable;
  * by it.
  *
  * @param producer a norm, whose output {@code i} is element {@code i}; or an up projection, whose
- *     output {@code i} is row {@code i}
+ *     output {@code i} is row {@code i}, after any rows of a gate that is fused with it
  * @param producerBias scaled like the producer, if it has one
  * @param consumers includes a router, which is not quantized but must be rescaled
+ * @param offset what the model adds to a norm's weight before it multiplies by it
  */
-public record FoldingGroup(Tensor producer, @Nullable Tensor producerBias, List<Tensor> consumers) {
+public record FoldingGroup(
+    Tensor producer, @Nullable Tensor producerBias, List<Tensor> consumers, float offset) {
   private record TensorKey(Role role, int layer, int expert) {}
 
   /** Finds, from roles alone, which tensor feeds which matrices. */
-  static List<FoldingGroup> in(List<Tensor> tensors) {
+  static List<FoldingGroup> in(List<Tensor> tensors, float normOffset) {
     Map<TensorKey, Tensor> biases = new HashMap<>();
     Map<TensorKey, List<Tensor>> readers = new HashMap<>();
     // Without a gate the activation comes between up and down, and a factor can't pass through it.
     boolean gated =
-        tensors.stream().anyMatch(it -> it.role() == Role.GATE || it.role() == Role.EXPERT_GATE);
+        tensors.stream()
+            .anyMatch(
+                it ->
+                    it.role() == Role.GATE
+                        || it.role() == Role.GATE_UP
+                        || it.role() == Role.EXPERT_GATE);
     for (Tensor tensor : tensors) {
       TensorKey producer = producerOf(tensor);
       if (tensor.bias()) {
@@ -40,21 +47,28 @@ public record FoldingGroup(Tensor producer, @Nullable Tensor producerBias, List<
     for (Tensor tensor : tensors) {
       List<Tensor> consumers = readers.get(keyOf(tensor));
       if (consumers != null && !tensor.bias()) {
-        groups.add(new FoldingGroup(tensor, biases.get(keyOf(tensor)), List.copyOf(consumers)));
+        groups.add(
+            new FoldingGroup(
+                tensor,
+                biases.get(keyOf(tensor)),
+                List.copyOf(consumers),
+                tensor.vector() ? normOffset : 0));
       }
     }
     return List.copyOf(groups);
   }
 
   private static TensorKey keyOf(Tensor tensor) {
-    return new TensorKey(tensor.role(), tensor.layer(), tensor.expert());
+    Role role = tensor.role() == Role.GATE_UP ? Role.UP : tensor.role();
+    return new TensorKey(role, tensor.layer(), tensor.expert());
   }
 
   private static @Nullable TensorKey producerOf(Tensor tensor) {
     int layer = tensor.layer();
     return switch (tensor.role()) {
-      case QUERY, KEY, VALUE -> new TensorKey(Role.ATTENTION_NORM, layer, Tensor.NONE);
-      case GATE, UP, ROUTER, EXPERT_GATE, EXPERT_UP, SHARED_GATE, SHARED_UP ->
+      case QUERY, KEY, VALUE, QUERY_KEY_VALUE, QUERY_LATENT, KV_LATENT ->
+          new TensorKey(Role.ATTENTION_NORM, layer, Tensor.NONE);
+      case GATE, UP, GATE_UP, ROUTER, EXPERT_GATE, EXPERT_UP, SHARED_GATE, SHARED_UP ->
           new TensorKey(Role.MLP_NORM, layer, Tensor.NONE);
       case DOWN -> new TensorKey(Role.UP, layer, Tensor.NONE);
       case SHARED_DOWN -> new TensorKey(Role.SHARED_UP, layer, Tensor.NONE);

@@ -2,9 +2,11 @@ package dev.modelberth.source.internal.checkpoint;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.modelberth.source.internal.config.ModelConfig;
+import dev.modelberth.source.internal.weights.DType;
 import dev.modelberth.source.internal.weights.StoredTensor;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 
 /** A model's weights, counted from its headers. Packed weights count as the weights they hold. */
 record ParameterCount(long total, long active) {
@@ -27,28 +29,48 @@ record ParameterCount(long total, long active) {
           "weight_shape",
           "weight_zero_point");
 
+  /** What MXFP4 and bitsandbytes keep there, and scales of activations. */
+  private static final Pattern OTHER_DATA =
+      Pattern.compile(
+          ".*(_proj_scales|\\.(nested_)?(absmax|quant_map)|\\.quant_state\\..*|\\.(SCB|weight_format|activation_scale))");
+
   static ParameterCount of(Map<String, StoredTensor> tensors, ModelConfig config) {
     int bits = packedBits(config.either("quantization_config"));
     long total = 0;
     long routed = 0;
     for (Map.Entry<String, StoredTensor> entry : tensors.entrySet()) {
-      long weights = weightsIn(entry.getKey(), entry.getValue(), bits);
+      long weights = weightsIn(entry.getKey(), entry.getValue(), tensors, bits);
       total += weights;
       routed += entry.getKey().contains(".experts.") ? weights : 0;
     }
     int experts = config.experts();
-    int chosen = config.firstCount("num_experts_per_tok");
+    int chosen = config.firstCount("num_experts_per_tok", "experts_per_token");
     boolean sparse = chosen > 0 && chosen < experts;
     return new ParameterCount(
         total, sparse ? total - routed / experts * (experts - chosen) : total);
   }
 
-  private static long weightsIn(String name, StoredTensor tensor, int bits) {
-    String last = name.substring(name.lastIndexOf('.') + 1);
-    if (last.equals("weight_packed") || last.equals("qweight")) {
-      return tensor.length() * 8 / bits;
+  static boolean isQuantizationData(String name) {
+    return QUANTIZATION_DATA.contains(name.substring(name.lastIndexOf('.') + 1))
+        || OTHER_DATA.matcher(name).matches();
+  }
+
+  private static long weightsIn(
+      String name, StoredTensor tensor, Map<String, StoredTensor> all, int bits) {
+    if (isQuantizationData(name)) {
+      return 0;
     }
-    return QUANTIZATION_DATA.contains(last) ? 0 : tensor.elements();
+    // MXFP4, bitsandbytes and NVFP4 keep two weights in a byte.
+    boolean fourBitFloats =
+        name.endsWith("_blocks")
+            || all.containsKey(name + ".absmax")
+            || (tensor.dtype() == DType.U8 && all.containsKey(name + "_scale"));
+    if (fourBitFloats) {
+      return tensor.length() * 2;
+    }
+    return name.matches(".*\\.(weight_packed|qweight)")
+        ? tensor.length() * 8 / bits
+        : tensor.elements();
   }
 
   private static int packedBits(JsonNode quantization) {

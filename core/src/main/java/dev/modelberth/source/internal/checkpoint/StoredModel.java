@@ -2,18 +2,24 @@ package dev.modelberth.source.internal.checkpoint;
 
 import dev.modelberth.source.InvalidModelException;
 import dev.modelberth.source.ModelSnapshot;
+import dev.modelberth.source.internal.adapter.Adapter;
 import dev.modelberth.source.internal.config.ModelConfig;
 import dev.modelberth.source.internal.families.Architecture;
 import dev.modelberth.source.internal.families.Architectures;
 import dev.modelberth.source.internal.files.ModelFiles;
 import dev.modelberth.source.internal.files.WorkerPool;
+import dev.modelberth.source.internal.pickle.TorchFile;
 import dev.modelberth.source.internal.weights.Safetensors;
 import dev.modelberth.source.internal.weights.StoredTensor;
-import java.util.Arrays;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
 /** A model's config and headers, for any architecture. The files are checked; the names are not. */
 public final class StoredModel {
@@ -21,47 +27,101 @@ public final class StoredModel {
   static final String OUTPUT = "lm_head.weight";
 
   private static final int PARALLEL_HEADERS = 8;
-  private static final int TIE_SAMPLES = 4;
-  private static final int TIE_SAMPLE_BYTES = 2048;
 
   private final ModelSnapshot snapshot;
   private final ModelConfig config;
   private final Map<String, StoredTensor> tensors = new LinkedHashMap<>();
-  private final Map<String, String> leftOut = new LinkedHashMap<>();
+  private final Set<String> leftOut = new LinkedHashSet<>();
+  private final Set<String> corrections = new TreeSet<>();
+  private final List<String> notes = new ArrayList<>();
+  private final @Nullable Architecture family;
+  private final @Nullable Adapter adapter;
   private final boolean tied;
 
-  private StoredModel(ModelSnapshot snapshot, ModelConfig config) {
+  private StoredModel(ModelSnapshot snapshot) {
     this.snapshot = snapshot;
-    this.config = config;
-    Optional<Architecture> known = Architectures.find(config);
-    known.ifPresent(family -> family.defaults(config.defaults()));
-    for (StoredTensor tensor : readHeaders(snapshot).values()) {
-      String name = known.map(it -> it.canonicalName(tensor.name())).orElse(tensor.name());
-      Optional<String> part = known.flatMap(it -> it.leavesOut(name, config));
-      if (part.isPresent()) {
-        leftOut.put(name, part.get());
-      } else if (!isBuffer(name) && tensors.put(name, tensor) != null) {
+    // Read through itself, a base has its own name in what is said of its files.
+    ModelSnapshot base = snapshot.base().orElse(snapshot);
+    config = ModelConfig.of(base);
+    family = Architectures.find(config).orElse(null);
+    if (family != null) {
+      family.defaults(config.defaults());
+    }
+    for (StoredTensor tensor : readHeaders(base).values()) {
+      String name = canonicalName(tensor.name()).orElse(null);
+      if (name != null && tensors.put(name, tensor) != null) {
         throw new InvalidModelException(
-            "%s holds %s under two names.".formatted(snapshot.repository(), name));
+            "%s holds %s under two names.".formatted(base.repository(), name));
       }
     }
-    this.tied = tieOutput();
+    boolean baseTied = (config.tiesEmbeddings() || config.tiesByDefault()) && tieOutput();
+    adapter =
+        ModelFiles.adapterWeights(snapshot)
+            .map(file -> new Adapter(snapshot, readHeader(snapshot, file), this::canonicalName))
+            .orElse(null);
+    tied = adapter == null ? baseTied : adapter.replace(tensors, baseTied) && tieOutput();
+    if (adapter != null) {
+      corrections.add("adapter");
+      notes.addAll(adapter.notes());
+    } else if (ModelFiles.hasHalfAnAdapter(snapshot)) {
+      notes.add(
+          "An adapter's config or its weights lie here without the other, so none is merged.");
+    }
+    if (config.tiesEmbeddings() && !tied && tensors.containsKey(OUTPUT)) {
+      notes.add("config.json ties lm_head to the embedding, but they differ, so both are kept.");
+    }
+    if (family != null) {
+      notes.addAll(StaleConfig.settle(config, family, tensors));
+    }
+    if (config.isClassifier() && tensors.remove(OUTPUT) != null) {
+      leftOut.add("lm_head, which a classifier never runs");
+    }
+  }
+
+  /** Empty for a tensor that is left out on purpose. */
+  private Optional<String> canonicalName(String stored) {
+    String name = family == null ? stored : family.canonicalName(stored);
+    Optional<String> part = family == null ? Optional.empty() : family.leavesOut(name, config);
+    part.ifPresent(leftOut::add);
+    return part.isPresent() || isBuffer(name) ? Optional.empty() : Optional.of(name);
+  }
+
+  /** Keeps one copy of tied weights. Two that differ are both kept, as in transformers 5. */
+  private boolean tieOutput() {
+    StoredTensor embedding = tensors.get(EMBEDDING);
+    StoredTensor output = tensors.get(OUTPUT);
+    if (output == null) {
+      return true;
+    }
+    TiedWeights.Verdict verdict =
+        embedding == null
+            ? TiedWeights.Verdict.SAME
+            : TiedWeights.compare(snapshot, embedding, output);
+    if (verdict == TiedWeights.Verdict.SLIGHTLY_DIFFERENT) {
+      corrections.add("untied output");
+    }
+    if (verdict != TiedWeights.Verdict.SAME) {
+      return false;
+    }
+    tensors.remove(OUTPUT);
+    tensors.putIfAbsent(EMBEDDING, output);
+    return true;
+  }
+
+  private static List<StoredTensor> readHeader(ModelSnapshot snapshot, String file) {
+    return ModelFiles.isPickle(file)
+        ? TorchFile.read(snapshot, file)
+        : Safetensors.read(snapshot, file);
   }
 
   public static StoredModel of(ModelSnapshot snapshot) {
-    return of(snapshot, ModelConfig.of(snapshot));
-  }
-
-  static StoredModel of(ModelSnapshot snapshot, ModelConfig config) {
-    return new StoredModel(snapshot, config);
+    return new StoredModel(snapshot);
   }
 
   private static Map<String, StoredTensor> readHeaders(ModelSnapshot snapshot) {
     List<List<StoredTensor>> headers =
         WorkerPool.map(
-            ModelFiles.weights(snapshot),
-            PARALLEL_HEADERS,
-            file -> Safetensors.read(snapshot, file));
+            ModelFiles.weights(snapshot), PARALLEL_HEADERS, file -> readHeader(snapshot, file));
     Map<String, StoredTensor> byName = new LinkedHashMap<>();
     for (StoredTensor tensor : headers.stream().flatMap(List::stream).toList()) {
       StoredTensor twin = byName.put(tensor.name(), tensor);
@@ -78,7 +138,10 @@ public final class StoredModel {
     if (!absent.isEmpty()) {
       throw new InvalidModelException(
           "%s in %s lists tensors that are missing from its files: %s."
-              .formatted(ModelFiles.INDEX, snapshot.repository(), ModelFiles.some(absent)));
+              .formatted(
+                  ModelFiles.indexName(snapshot).orElseThrow(),
+                  snapshot.repository(),
+                  ModelFiles.some(absent)));
     }
     return byName;
   }
@@ -86,43 +149,6 @@ public final class StoredModel {
   /** Tables that old versions of transformers saved, and that every engine computes. */
   private static boolean isBuffer(String name) {
     return name.endsWith(".rotary_emb.inv_freq") || name.endsWith("embeddings.position_ids");
-  }
-
-  /**
-   * Keeps one copy of tied weights. An output matrix that was trained apart from the embedding is
-   * kept whatever the config says, as in transformers 5; samples of both tell the two cases apart.
-   */
-  private boolean tieOutput() {
-    StoredTensor embedding = tensors.get(EMBEDDING);
-    StoredTensor output = tensors.get(OUTPUT);
-    if (!config.tiesEmbeddings().orElse(false)) {
-      return false;
-    }
-    if (output == null) {
-      return true;
-    }
-    if (embedding != null && !looksIdentical(embedding, output)) {
-      return false;
-    }
-    tensors.remove(OUTPUT);
-    tensors.putIfAbsent(EMBEDDING, output);
-    return true;
-  }
-
-  private boolean looksIdentical(StoredTensor one, StoredTensor other) {
-    if (one.dtype() != other.dtype() || !one.shape().equals(other.shape())) {
-      return false;
-    }
-    int length = (int) Math.min(TIE_SAMPLE_BYTES, one.length());
-    for (int i = 0; i < TIE_SAMPLES; i++) {
-      long at = (one.length() - length) * i / (TIE_SAMPLES - 1);
-      if (!Arrays.equals(
-          snapshot.read(one.file(), one.offset() + at, length),
-          snapshot.read(other.file(), other.offset() + at, length))) {
-        return false;
-      }
-    }
-    return true;
   }
 
   public ModelConfig config() {
@@ -134,9 +160,37 @@ public final class StoredModel {
     return tensors;
   }
 
-  /** For each tensor outside the text model, the part that it belongs to. */
-  Map<String, String> leftOut() {
+  /** The parts of the model that are not among the tensors. */
+  Set<String> leftOut() {
     return leftOut;
+  }
+
+  Optional<Adapter> adapter() {
+    return Optional.ofNullable(adapter);
+  }
+
+  /** Whether the config ties two matrices that differ, of which an engine would load only one. */
+  public boolean isWronglyTied() {
+    return config.tiesEmbeddings() && !tied;
+  }
+
+  /** Whether there are only floats, whatever the config says of quantization. */
+  public boolean isUnquantized() {
+    return tensors.entrySet().stream()
+        .allMatch(
+            it ->
+                it.getValue().dtype().isWeightType()
+                    && !ParameterCount.isQuantizationData(it.getKey()));
+  }
+
+  /** What was put right beside the config, by names that go into an artifact's id. */
+  Set<String> corrections() {
+    return corrections;
+  }
+
+  /** What a user should hear about how the files were read, as sentences. */
+  public List<String> notes() {
+    return notes;
   }
 
   boolean tied() {

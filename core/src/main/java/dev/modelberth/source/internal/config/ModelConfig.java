@@ -8,18 +8,22 @@ import dev.modelberth.source.internal.files.JsonFiles;
 import dev.modelberth.source.internal.files.ModelFiles;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 
 /**
  * A config.json of transformers 4 or 5. Where it wraps a text model, the numbers are the text
  * model's. A value that is needed and missing, or of the wrong kind, is refused by name.
  */
 public final class ModelConfig {
+  public static final String TIE = "tie_word_embeddings";
   private static final int MAX_COUNT = 1 << 24;
 
   private final String repository;
   private final ObjectNode root;
   private final ObjectNode text;
   private final ObjectNode defaults;
+  private final Set<String> corrected = new TreeSet<>();
 
   private ModelConfig(String repository, ObjectNode root) {
     this.repository = repository;
@@ -29,9 +33,9 @@ public final class ModelConfig {
   }
 
   public static ModelConfig of(ModelSnapshot snapshot) {
-    if (!snapshot.has(ModelFiles.CONFIG) && snapshot.has("adapter_config.json")) {
+    if (ModelFiles.needsBase(snapshot)) {
       throw new InvalidModelException(
-          snapshot.repository() + " holds a LoRA adapter. Merge it into its base model first.");
+          snapshot.repository() + " is an adapter. Complete it with ModelSource.withBase first.");
     }
     return new ModelConfig(snapshot.repository(), JsonFiles.object(snapshot, ModelFiles.CONFIG));
   }
@@ -48,6 +52,45 @@ public final class ModelConfig {
       throw invalid("names no architecture");
     }
     return name.isTextual() ? name.asText() : root.path("model_type").asText();
+  }
+
+  /** What transformers chooses the model's code by. */
+  public Optional<String> modelType() {
+    return Optional.ofNullable(root.path("model_type").textValue());
+  }
+
+  /** Replaces a stale class name. */
+  public void correctArchitecture(String name) {
+    root.putArray("architectures").add(name);
+    corrected.add("architectures");
+  }
+
+  /** Replaces a count that the tensors contradict. */
+  public void correct(String key, int value) {
+    text.put(key, value);
+    corrected.add(key);
+  }
+
+  /** Gives a classifier as many labels as it has outputs. */
+  public void correctLabels(int count) {
+    text.remove(List.of("num_labels", "label2id"));
+    ObjectNode names = text.putObject("id2label");
+    for (int i = 0; i < count; i++) {
+      names.put(String.valueOf(i), "LABEL_" + i);
+    }
+    corrected.add("id2label");
+  }
+
+  /** Removes what describes a quantization that the artifact won't have. */
+  public void dropQuantization() {
+    List.of(root, text)
+        .forEach(it -> it.remove(List.of("quantization_config", "_pre_quantization_dtype")));
+    corrected.add("quantization_config");
+  }
+
+  /** The keys that were corrected. */
+  public Set<String> corrected() {
+    return corrected;
   }
 
   public boolean isClassifier() {
@@ -91,6 +134,9 @@ public final class ModelConfig {
   }
 
   public int headDim() {
+    if (has("qk_rope_head_dim")) {
+      return count("qk_rope_head_dim"); // As transformers sets it for latent attention.
+    }
     return has("head_dim") ? count("head_dim") : hiddenSize() / heads();
   }
 
@@ -104,7 +150,7 @@ public final class ModelConfig {
   }
 
   public int expertSize() {
-    return count("moe_intermediate_size");
+    return has("moe_intermediate_size") ? count("moe_intermediate_size") : intermediateSize();
   }
 
   /** The outputs of a classifier. */
@@ -116,11 +162,24 @@ public final class ModelConfig {
     return new Rope(this);
   }
 
-  /** Whether the config ties the output matrix to the embedding, if it says either way. */
-  public Optional<Boolean> tiesEmbeddings() {
-    JsonNode tie = value("tie_word_embeddings");
-    tie = tie.isBoolean() ? tie : root.path("tie_word_embeddings");
-    return tie.isBoolean() ? Optional.of(tie.booleanValue()) : Optional.empty();
+  /**
+   * Whether the config ties the output matrix to the embedding. The text model's word comes first.
+   */
+  public boolean tiesEmbeddings() {
+    JsonNode tie = text.path(TIE);
+    return (tie.isBoolean() ? tie : root.path(TIE)).booleanValue();
+  }
+
+  /**
+   * Whether a model that has no output matrix, or a copy of its embedding there, counts as tied.
+   */
+  public boolean tiesByDefault() {
+    return defaults.path(TIE).booleanValue();
+  }
+
+  /** The kind of each layer's attention, where the config lists them. */
+  public List<String> layerTypes() {
+    return value("layer_types").valueStream().map(JsonNode::asText).toList();
   }
 
   /** A key of the text model, or else of the model around it. */
@@ -187,6 +246,11 @@ public final class ModelConfig {
       throw invalid("has %s %s, not true or false".formatted(key, value(key)));
     }
     return value(key).booleanValue();
+  }
+
+  /** Whether the file itself has the key, and not just the family's defaults. */
+  public boolean states(String key) {
+    return text.has(key);
   }
 
   /** A copy of the text model's keys. */

@@ -7,6 +7,9 @@ import java.util.Optional;
 
 /** All that sets one family of models apart. To add a family, implement this and list it. */
 public interface Architecture {
+  /** The model_type by which transformers knows the family. */
+  String modelType();
+
   /** The classes in transformers that this describes. */
   List<String> classNames();
 
@@ -18,6 +21,11 @@ public interface Architecture {
 
   /** Adds what transformers assumes for keys that a config leaves out. */
   default void defaults(ObjectNode defaults) {}
+
+  /** What a norm adds to its weight before it multiplies by it. */
+  default float normOffset() {
+    return 0;
+  }
 
   /** The name that a stored tensor is described and written under. */
   default String canonicalName(String stored) {

@@ -7,6 +7,11 @@ import java.util.List;
 /** A BERT sequence classifier, such as unitary/toxic-bert. */
 final class Bert implements Architecture {
   @Override
+  public String modelType() {
+    return "bert";
+  }
+
+  @Override
   public List<String> classNames() {
     return List.of("BertForSequenceClassification");
   }
@@ -67,6 +72,9 @@ final class Bert implements Architecture {
       throw config.invalid(
           "asks for %s and %s positions, and llama.cpp's BERT has gelu and absolute ones"
               .formatted(activation, positions));
+    }
+    if (config.flag("is_decoder")) {
+      throw config.invalid("sets is_decoder, and llama.cpp's BERT attends both ways");
     }
     gguf.named("bert")
         .flag("attention.causal", false)

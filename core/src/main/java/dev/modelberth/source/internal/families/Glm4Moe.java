@@ -13,6 +13,11 @@ final class Glm4Moe implements Architecture {
   private static final Pattern LAYER = Pattern.compile("model\\.layers\\.(\\d{1,9})\\.");
 
   @Override
+  public String modelType() {
+    return "glm4_moe";
+  }
+
+  @Override
   public List<String> classNames() {
     return List.of("Glm4MoeForCausalLM");
   }
@@ -28,9 +33,13 @@ final class Glm4Moe implements Architecture {
         .put("rms_norm_eps", 1e-5);
   }
 
-  /** The layers after the last serve speculative decoding alone, and transformers skips them. */
   @Override
   public Optional<String> leavesOut(String name, ModelConfig config) {
+    return predictionLayer(name, config);
+  }
+
+  /** The layers after the last serve speculative decoding alone, and transformers skips them. */
+  static Optional<String> predictionLayer(String name, ModelConfig config) {
     Matcher layer = LAYER.matcher(name);
     int beyond = layer.lookingAt() ? Integer.parseInt(layer.group(1)) - config.layers() : -1;
     return beyond >= 0 && beyond < Math.max(1, config.count("num_nextn_predict_layers", 0))
@@ -40,14 +49,19 @@ final class Glm4Moe implements Architecture {
 
   @Override
   public void describe(ModelConfig config, Layout layout) {
-    int denseLayers = config.count("first_k_dense_replace", 0);
-    new Decoder(config)
+    experts(config)
         .qkvBias(config.flag("attention_bias"))
         .qkNorm(config.flag("use_qk_norm"))
+        .partialRope()
+        .describe(layout);
+  }
+
+  static Decoder experts(ModelConfig config) {
+    int denseLayers = config.count("first_k_dense_replace", 0);
+    return new Decoder(config)
         .expertsIn(layer -> layer >= denseLayers)
         .sharedExperts(config.count("n_shared_experts", 0))
-        .routerCorrection()
-        .describe(layout);
+        .routerCorrection();
   }
 
   @Override
@@ -55,14 +69,17 @@ final class Glm4Moe implements Architecture {
     if (config.count("n_group", 1) > 1) {
       throw config.invalid("routes by groups of experts, which llama.cpp's GLM doesn't");
     }
-    gguf.decoder("glm4moe", config)
+    profile("glm4moe", config, gguf).rename(Role.MLP_NORM, "post_attention_norm");
+  }
+
+  static GgufProfile profile(String name, ModelConfig config, GgufProfile gguf) {
+    return gguf.decoder(name, config)
         .experts(config)
         .count("expert_shared_count", config.count("n_shared_experts", 0))
         .count("leading_dense_block_count", config.count("first_k_dense_replace", 0))
         .count("expert_gating_func", SIGMOID_GATING)
         .number("expert_weights_scale", config.number("routed_scaling_factor", 1))
-        .flag("expert_weights_norm", config.flag("norm_topk_prob"))
-        .rename(Role.MLP_NORM, "post_attention_norm");
+        .flag("expert_weights_norm", config.flag("norm_topk_prob"));
   }
 
   @Override

@@ -5,14 +5,13 @@ import static dev.modelberth.source.internal.families.Tensor.NONE;
 import dev.modelberth.source.InvalidModelException;
 import dev.modelberth.source.internal.config.ModelConfig;
 import dev.modelberth.source.internal.files.ModelFiles;
-import dev.modelberth.source.internal.weights.FloatFormat;
-import dev.modelberth.source.internal.weights.StoredRows;
 import dev.modelberth.source.internal.weights.StoredTensor;
 import dev.modelberth.source.internal.weights.TensorRows;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 
 /**
  * Matches the tensors that an architecture describes with those that a repository stores. In the
@@ -25,12 +24,19 @@ public final class Layout {
   private final String repository;
   private final ModelConfig config;
   private final boolean tied;
+  private final Function<StoredTensor, TensorRows> values;
   private final Map<String, StoredTensor> unclaimed;
   private final List<Tensor> tensors = new ArrayList<>();
   private final List<String> missing = new ArrayList<>();
 
+  /** Takes {@code values} to give a tensor's rows, or to refuse its type. */
   public Layout(
-      String repository, ModelConfig config, Map<String, StoredTensor> stored, boolean tied) {
+      String repository,
+      ModelConfig config,
+      Map<String, StoredTensor> stored,
+      boolean tied,
+      Function<StoredTensor, TensorRows> values) {
+    this.values = values;
     this.repository = repository;
     this.config = config;
     this.tied = tied;
@@ -79,11 +85,6 @@ public final class Layout {
       throw new InvalidModelException(
           "%s in %s has the shape %s, but config.json implies %s."
               .formatted(stored.name(), repository, stored.shape(), shape));
-    }
-    if (!stored.dtype().isWeightType()) {
-      throw new InvalidModelException(
-          "%s in %s is %s. Only BF16, F16 and F32 weights can be quantized."
-              .formatted(stored.name(), repository, stored.dtype()));
     }
   }
 
@@ -159,10 +160,7 @@ public final class Layout {
       check(stored, shape);
       boolean vector = shape.size() == 1;
       int rows = vector ? 1 : shape.get(0).intValue();
-      int columns = shape.get(shape.size() - 1).intValue();
-      FloatFormat format = FloatFormat.valueOf(stored.dtype().name());
-      TensorRows source = new StoredRows(format, columns, stored.file(), stored.offset());
-      tensors.add(new Tensor(name, role, bias, layer, expert, vector, rows, source));
+      tensors.add(new Tensor(name, role, bias, layer, expert, vector, rows, values.apply(stored)));
     }
   }
 }

@@ -7,6 +7,11 @@ import java.util.List;
 /** Llama 2 and 3, and the many models that borrow the class, such as SmolLM2. */
 final class Llama implements Architecture {
   @Override
+  public String modelType() {
+    return "llama";
+  }
+
+  @Override
   public List<String> classNames() {
     return List.of("LlamaForCausalLM", "LlamaForSequenceClassification");
   }

@@ -7,13 +7,21 @@ import java.util.List;
 /** Mistral 7B, Nemo and Small, which llama.cpp runs as Llama. */
 final class Mistral implements Architecture {
   @Override
+  public String modelType() {
+    return "mistral";
+  }
+
+  @Override
   public List<String> classNames() {
     return List.of("MistralForCausalLM", "MistralForSequenceClassification");
   }
 
   @Override
   public void defaults(ObjectNode defaults) {
-    defaults.put("num_key_value_heads", 8).put("max_position_embeddings", 131_072);
+    defaults
+        .put("num_key_value_heads", 8)
+        .put("max_position_embeddings", 131_072)
+        .put("sliding_window", 4096);
   }
 
   @Override
@@ -24,12 +32,6 @@ final class Mistral implements Architecture {
   @Override
   public void describe(ModelConfig config, GgufProfile gguf) {
     gguf.decoder("llama", config).interleaveRope();
-    int window = config.count("sliding_window", 0);
-    if (window > 0 && window < config.contextLength()) {
-      gguf.count("context_length", window)
-          .note(
-              "llama.cpp has no sliding window for Mistral, so the context is %d tokens."
-                  .formatted(window));
-    }
+    gguf.endContextAtWindow("Mistral", config);
   }
 }

@@ -7,6 +7,11 @@ import java.util.List;
 /** Qwen2 and Qwen2.5: Llama with biases on the queries, keys and values. */
 final class Qwen2 implements Architecture {
   @Override
+  public String modelType() {
+    return "qwen2";
+  }
+
+  @Override
   public List<String> classNames() {
     return List.of("Qwen2ForCausalLM", "Qwen2ForSequenceClassification");
   }

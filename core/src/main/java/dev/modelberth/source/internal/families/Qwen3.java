@@ -7,6 +7,11 @@ import java.util.List;
 /** Dense Qwen3: Llama with a norm on each head's queries and keys. */
 final class Qwen3 implements Architecture {
   @Override
+  public String modelType() {
+    return "qwen3";
+  }
+
+  @Override
   public List<String> classNames() {
     return List.of("Qwen3ForCausalLM", "Qwen3ForSequenceClassification");
   }

@@ -9,6 +9,11 @@ import java.util.stream.IntStream;
 /** Qwen3 with routed experts in place of the MLP. */
 final class Qwen3Moe implements Architecture {
   @Override
+  public String modelType() {
+    return "qwen3_moe";
+  }
+
+  @Override
   public List<String> classNames() {
     return List.of("Qwen3MoeForCausalLM");
   }

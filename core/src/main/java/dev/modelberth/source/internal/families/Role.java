@@ -10,14 +10,24 @@ public enum Role {
   QUERY,
   KEY,
   VALUE,
+  QUERY_KEY_VALUE,
+  /** Latent attention projects down to a low rank, normalizes that, and projects up again. */
+  QUERY_LATENT,
+  QUERY_LATENT_NORM,
+  QUERY_FROM_LATENT,
+  KV_LATENT,
+  KV_LATENT_NORM,
+  KV_FROM_LATENT,
   QUERY_NORM,
   KEY_NORM,
   ATTENTION_OUTPUT,
-  /** BERT normalizes after attention, where a decoder does so before. */
+  /** BERT normalizes after attention, where most decoders do so only before. */
   ATTENTION_OUTPUT_NORM,
   MLP_NORM,
   GATE,
   UP,
+  /** The gate's rows, and then those of up. */
+  GATE_UP,
   DOWN,
   LAYER_OUTPUT_NORM,
   ROUTER,
@@ -40,6 +50,8 @@ public enum Role {
     return switch (this) {
       case QUERY, KEY, VALUE, ATTENTION_OUTPUT, GATE, UP, DOWN -> true;
       case EXPERT_GATE, EXPERT_UP, EXPERT_DOWN, SHARED_GATE, SHARED_UP, SHARED_DOWN -> true;
+      case QUERY_KEY_VALUE, GATE_UP -> true;
+      case QUERY_LATENT, QUERY_FROM_LATENT, KV_LATENT, KV_FROM_LATENT -> true;
       default -> false;
     };
   }
@@ -51,5 +63,9 @@ public enum Role {
 
   public boolean isClassifierHead() {
     return this == POOLER || this == SCORE;
+  }
+
+  public boolean isNorm() {
+    return name().endsWith("_NORM");
   }
 }

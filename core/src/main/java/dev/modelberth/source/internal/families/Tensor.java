@@ -1,5 +1,6 @@
 package dev.modelberth.source.internal.families;
 
+import dev.modelberth.source.internal.weights.EditedRows;
 import dev.modelberth.source.internal.weights.FileRange;
 import dev.modelberth.source.internal.weights.FloatFormat;
 import dev.modelberth.source.internal.weights.TensorRows;
@@ -57,5 +58,14 @@ public record Tensor(
   /** The name without its last part, such as {@code model.layers.0.mlp.up_proj}. */
   public String module() {
     return name.substring(0, name.lastIndexOf('.'));
+  }
+
+  /** The same tensor with other values. */
+  public Tensor with(TensorRows values) {
+    return new Tensor(name, role, bias, layer, expert, vector, rows, values);
+  }
+
+  public Tensor edited(EditedRows.Edit edit) {
+    return with(EditedRows.of(source, edit));
   }
 }

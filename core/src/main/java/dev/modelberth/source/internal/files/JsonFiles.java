@@ -1,6 +1,7 @@
 package dev.modelberth.source.internal.files;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonLocation;
@@ -11,11 +12,14 @@ import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.modelberth.internal.base.BpeDefinition;
 import dev.modelberth.internal.base.TextFiles;
 import dev.modelberth.source.InvalidModelException;
 import dev.modelberth.source.ModelSnapshot;
 import java.io.IOException;
 import java.util.Arrays;
+import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Reads a model's JSON files as Python wrote them (NaN, Infinity) or an editor saved them. */
 public final class JsonFiles {
@@ -55,8 +59,34 @@ public final class JsonFiles {
     return MAPPER.createParser(read(snapshot, name));
   }
 
+  /**
+   * tokenizer.json, or the same made from vocab.json and merges.txt where those are all there is.
+   */
+  public static Optional<JsonParser> tokenizer(ModelSnapshot snapshot) throws IOException {
+    if (snapshot.has("tokenizer.json")) {
+      return Optional.of(parser(snapshot, "tokenizer.json"));
+    }
+    if (!snapshot.has(BpeDefinition.VOCABULARY)
+        || !snapshot.has(BpeDefinition.MERGES)
+        || Stream.of("tokenizer.model", "tekken.json", "vocab.txt").anyMatch(snapshot::has)) {
+      return Optional.empty();
+    }
+    ObjectNode definition =
+        BpeDefinition.of(
+            object(snapshot, BpeDefinition.VOCABULARY),
+            text(snapshot, BpeDefinition.MERGES),
+            objectOrEmpty(snapshot, "tokenizer_config.json"),
+            fault -> new InvalidModelException(snapshot.repository() + ": " + fault + "."));
+    return Optional.of(definition.traverse(MAPPER));
+  }
+
   public static JsonNode parse(String json) throws JsonProcessingException {
     return MAPPER.readTree(json);
+  }
+
+  /** Indented, with the same line ends on every platform. */
+  public static byte[] write(JsonNode json) {
+    return (json.toPrettyString().replace("\r\n", "\n") + "\n").getBytes(UTF_8);
   }
 
   /** A small file's bytes, unless a Git LFS pointer stands in for it. */

@@ -8,6 +8,7 @@ import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -17,6 +18,15 @@ public final class ModelFiles {
   public static final String CONFIG = "config.json";
   public static final String INDEX = "model.safetensors.index.json";
   public static final String SINGLE = "model.safetensors";
+  public static final String ADAPTER_CONFIG = "adapter_config.json";
+  public static final String GENERATION_CONFIG = "generation_config.json";
+
+  /** Where the weights start, in the order in which transformers looks. */
+  private static final List<String> ENTRIES =
+      List.of(SINGLE, INDEX, "pytorch_model.bin", "pytorch_model.bin.index.json");
+
+  private static final List<String> ADAPTERS =
+      List.of("adapter_model.safetensors", "adapter_model.bin");
 
   /** What a server or a client needs beside the config and the weights. */
   private static final List<String> COMPANIONS =
@@ -24,7 +34,7 @@ public final class ModelFiles {
           "added_tokens.json",
           "chat_template.jinja",
           "chat_template.json",
-          "generation_config.json",
+          GENERATION_CONFIG,
           "merges.txt",
           "special_tokens_map.json",
           "tekken.json",
@@ -49,13 +59,11 @@ public final class ModelFiles {
 
   private ModelFiles() {}
 
-  /** The safetensors files that transformers would load: the single one, or else the index's. */
+  /** The weight files that transformers would load: a single one, or else those of an index. */
   public static List<String> weights(ModelSnapshot snapshot) {
-    if (snapshot.has(SINGLE)) {
-      return List.of(SINGLE);
-    }
-    if (!snapshot.has(INDEX)) {
-      throw noWeights(snapshot);
+    String entry = entry(snapshot).orElseThrow(() -> noWeights(snapshot));
+    if (indexName(snapshot).isEmpty()) {
+      return List.of(entry);
     }
     List<String> shards = index(snapshot).values().stream().distinct().sorted().toList();
     List<String> missing = shards.stream().filter(shard -> !snapshot.has(shard)).toList();
@@ -63,9 +71,62 @@ public final class ModelFiles {
       throw new InvalidModelException(
           "%s lacks %d of the %d files that %s names: %s. Its upload or copy may be unfinished."
               .formatted(
-                  snapshot.repository(), missing.size(), shards.size(), INDEX, some(missing)));
+                  snapshot.repository(), missing.size(), shards.size(), entry, some(missing)));
     }
     return shards;
+  }
+
+  private static Optional<String> entry(ModelSnapshot snapshot) {
+    return ENTRIES.stream().filter(snapshot::has).findFirst();
+  }
+
+  /** The index that names the weight files, if there are several. */
+  public static Optional<String> indexName(ModelSnapshot snapshot) {
+    return entry(snapshot).filter(name -> name.endsWith(".json"));
+  }
+
+  public static boolean isPickle(String name) {
+    return name.endsWith(".bin");
+  }
+
+  /** Whether this is an adapter whose base lies elsewhere. */
+  public static boolean needsBase(ModelSnapshot snapshot) {
+    return snapshot.has(ADAPTER_CONFIG) && entry(snapshot).isEmpty();
+  }
+
+  /** The weights of the adapter that transformers would apply. */
+  public static Optional<String> adapterWeights(ModelSnapshot snapshot) {
+    return ADAPTERS.stream()
+        .filter(name -> snapshot.has(ADAPTER_CONFIG) && snapshot.has(name))
+        .findFirst();
+  }
+
+  /** Whether there is an adapter's config or its weights, without the other. */
+  public static boolean hasHalfAnAdapter(ModelSnapshot snapshot) {
+    return snapshot.has(ADAPTER_CONFIG) != ADAPTERS.stream().anyMatch(snapshot::has);
+  }
+
+  /** The names to ask for where a repository can't be listed. The index names the rest. */
+  public static List<String> usualNames() {
+    return Stream.of(List.of(CONFIG, ADAPTER_CONFIG), ENTRIES, ADAPTERS, COMPANIONS, FOREIGN)
+        .flatMap(Collection::stream)
+        .toList();
+  }
+
+  /** Everything that makes up the model: config, weights, index, adapter, companions and code. */
+  public static List<String> all(ModelSnapshot snapshot) {
+    List<String> names = new ArrayList<>();
+    if (!needsBase(snapshot) || snapshot.has(CONFIG)) {
+      names.add(snapshot.file(CONFIG).name());
+    }
+    if (!needsBase(snapshot)) {
+      names.addAll(weights(snapshot));
+      indexName(snapshot).ifPresent(names::add);
+    }
+    adapterWeights(snapshot).ifPresent(name -> names.addAll(List.of(ADAPTER_CONFIG, name)));
+    names.addAll(companions(snapshot));
+    snapshot.fileNames().stream().filter(ModelFiles::isForeign).sorted().forEach(names::add);
+    return names.stream().distinct().toList();
   }
 
   /** The tokenizer, chat template and generation files that the repository has. */
@@ -73,28 +134,8 @@ public final class ModelFiles {
     return COMPANIONS.stream().filter(snapshot::has).toList();
   }
 
-  /** The names to ask for where a repository can't be listed. The index names the rest. */
-  public static List<String> usualNames() {
-    return Stream.of(List.of(CONFIG, SINGLE, INDEX), COMPANIONS, FOREIGN)
-        .flatMap(Collection::stream)
-        .toList();
-  }
-
   public static boolean hasTokenizer(ModelSnapshot snapshot) {
     return hasAny(snapshot, "tokenizer\\.(json|model)|tekken\\.json|vocab\\.(json|txt)");
-  }
-
-  /** Everything that a copy of the model needs: config, weights, index, companions and code. */
-  public static List<String> all(ModelSnapshot snapshot) {
-    List<String> names = new ArrayList<>();
-    names.add(snapshot.file(CONFIG).name());
-    names.addAll(weights(snapshot));
-    if (!snapshot.has(SINGLE)) {
-      names.add(INDEX);
-    }
-    names.addAll(companions(snapshot));
-    snapshot.fileNames().stream().filter(ModelFiles::isForeign).sorted().forEach(names::add);
-    return names.stream().distinct().toList();
   }
 
   private static boolean isForeign(String name) {
@@ -104,22 +145,23 @@ public final class ModelFiles {
   /** The file of each tensor, as the index has it. Empty where there is a single file. */
   public static Map<String, String> index(ModelSnapshot snapshot) {
     Map<String, String> files = new LinkedHashMap<>();
-    if (snapshot.has(SINGLE)) {
+    String index = indexName(snapshot).orElse(null);
+    if (index == null) {
       return files;
     }
     for (Map.Entry<String, JsonNode> entry :
-        JsonFiles.object(snapshot, INDEX).path("weight_map").properties()) {
+        JsonFiles.object(snapshot, index).path("weight_map").properties()) {
       String file = entry.getValue().asText();
       if (!entry.getValue().isTextual() || !isPlainName(file)) {
         throw new InvalidModelException(
             "%s in %s puts %s in %s, which is not a file of the model's own folder."
-                .formatted(INDEX, snapshot.repository(), entry.getKey(), entry.getValue()));
+                .formatted(index, snapshot.repository(), entry.getKey(), entry.getValue()));
       }
       files.put(entry.getKey(), file);
     }
     if (files.isEmpty()) {
       throw new InvalidModelException(
-          "%s in %s has no weight_map.".formatted(INDEX, snapshot.repository()));
+          "%s in %s has no weight_map.".formatted(index, snapshot.repository()));
     }
     return files;
   }
@@ -130,10 +172,10 @@ public final class ModelFiles {
 
   private static InvalidModelException noWeights(ModelSnapshot snapshot) {
     String advice = "";
-    if (snapshot.has("adapter_config.json")) {
-      advice = " It holds a LoRA adapter: merge that into its base model first.";
+    if (hasAny(snapshot, "adapter_model\\..*")) {
+      advice = " It holds an adapter's weights, which need their " + ADAPTER_CONFIG + ".";
     } else if (hasAny(snapshot, ".*\\.(bin|pt|pth)")) {
-      advice = " Pickled PyTorch weights are never read: save the model as safetensors.";
+      advice = " Of pickles, only pytorch_model.bin and its shards are read: use save_pretrained.";
     } else if (hasAny(snapshot, ".*\\.gguf")) {
       advice = " It holds GGUF files: give the repository that they were made from.";
     } else if (hasAny(snapshot, ".*\\.safetensors")) {

@@ -49,6 +49,13 @@ public final class Minifloats {
     return (bits >>> 24 & 0x80) | Math.min(narrow(bits & MAGNITUDE, 7, 3), 0x7E);
   }
 
+  static float fromE4m3(int bits) {
+    int magnitude = bits & 0x7F;
+    float value =
+        magnitude < 8 ? magnitude * 0x1p-9f : intBitsToFloat((magnitude << 20) + ((127 - 7) << 23));
+    return magnitude == 0x7F ? Float.NaN : bits == magnitude ? value : -value;
+  }
+
   private static int narrow(int magnitude, int exponentBias, int mantissaBits) {
     int dropped = 23 - mantissaBits;
     int rebias = (127 - exponentBias) << 23;

@@ -171,8 +171,7 @@ class CheckpointTest {
       delimiter = '|',
       textBlock =
           """
-          architectures       | ["MambaForCausalLM"]     | unknown architecture MambaForCausalLM
-          quantization_config | {"quant_method": "gptq"} | already quantized, with gptq
+          model_type          | "mamba"                  | goes by its model_type, mamba
           hidden_size         | 128                      | [512, 256], but config.json implies [512, 128]
           hidden_size         | null                     | needs hidden_size
           hidden_size         | "wide"                   | hidden_size "wide", not a whole number
@@ -186,6 +185,20 @@ class CheckpointTest {
     JsonNode parsed = JsonFiles.parse(value);
 
     assertRefused(llama.editConfig(config -> config.set(key, parsed)), message);
+  }
+
+  @Test
+  void refusesAnotherFamilyAndWeightsThatAreQuantized() {
+    assertRefused(
+        TinyModels.of(Family.LLAMA)
+            .with("'model_type': 'mamba'")
+            .editConfig(it -> it.putArray("architectures").add("MambaForCausalLM")),
+        "unknown architecture MambaForCausalLM");
+    assertRefused(
+        llama
+            .with("'quantization_config': {'quant_method': 'gptq'}")
+            .editWeights(it -> it.put("model.layers.0.mlp.up_proj.scales", new Weight(2, 512))),
+        "already quantized, with gptq");
   }
 
   @ParameterizedTest

@@ -12,12 +12,12 @@ import java.util.Optional;
 import java.util.Set;
 
 /** A stand-in snapshot in memory. A file may claim any size, and is zeros after its given start. */
-final class HeadersOnly implements ModelSnapshot {
+public final class HeadersOnly implements ModelSnapshot {
   private final Map<String, byte[]> starts = new HashMap<>();
   private final Map<String, ModelFile> files = new HashMap<>();
   private int largestRead;
 
-  HeadersOnly with(String name, byte[] start, long size) {
+  public HeadersOnly with(String name, byte[] start, long size) {
     starts.put(name, start);
     files.put(name, new ModelFile(name, size, null));
     return this;

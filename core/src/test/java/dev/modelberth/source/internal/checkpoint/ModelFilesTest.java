@@ -103,8 +103,8 @@ class ModelFilesTest {
 
   @ParameterizedTest
   @CsvSource({
-    "pytorch_model.bin, save the model as safetensors",
-    "adapter_config.json, LoRA adapter",
+    "model.pt, use save_pretrained",
+    "adapter_model.safetensors, need their adapter_config.json",
     "model.gguf, holds GGUF files",
     "consolidated.safetensors, only when the index names them"
   })

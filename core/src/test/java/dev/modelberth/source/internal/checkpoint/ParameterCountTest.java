@@ -108,11 +108,47 @@ class ParameterCountTest {
     assertThat(ModelInfo.of(snapshot(Path.of(artifact)))).isEqualTo(ModelInfo.of(source));
   }
 
+  /** The shapes of gpt-oss-20b's experts in MXFP4, which are 19.1B of the 20.9B on its card. */
+  @Test
+  void countsTwoWeightsInEachByteOfMxfp4() {
+    for (int i = 0; i < 24; i++) {
+      String experts = "model.layers." + i + ".mlp.experts.";
+      add("U8", experts + "gate_up_proj_blocks", 32, 5760, 90, 16);
+      add("U8", experts + "gate_up_proj_scales", 32, 5760, 90);
+      add("U8", experts + "down_proj_blocks", 32, 2880, 90, 16);
+      add("U8", experts + "down_proj_scales", 32, 2880, 90);
+    }
+
+    ModelInfo info =
+        ModelInfo.of(
+            snapshot(
+                """
+                {"model_type": "gpt_oss", "num_local_experts": 32, "num_experts_per_tok": 4}"""));
+
+    assertThat(info.parameters()).isEqualTo(24L * 32 * 3 * 2880 * 2880);
+    assertThat(info.activeParameters()).isEqualTo(info.parameters() / 8);
+  }
+
+  @Test
+  void countsTwoWeightsInEachByteOfBitsandbytes() {
+    add("U8", "layer.weight", 64 * 64 / 2, 1);
+    add("U8", "layer.weight.absmax", 64);
+    add("U8", "layer.weight.quant_state.bitsandbytes__nf4", 170);
+    add("layer.weight.quant_map", 16);
+
+    assertThat(ModelInfo.of(snapshot("{\"model_type\": \"any\"}")).parameters()).isEqualTo(64 * 64);
+  }
+
   private void add(String name, long... shape) {
-    long end = dataBytes + Arrays.stream(shape).reduce(2, Math::multiplyExact);
+    add("BF16", name, shape);
+  }
+
+  private void add(String dtype, String name, long... shape) {
+    long end =
+        dataBytes + Arrays.stream(shape).reduce(dtype.equals("U8") ? 1 : 2, Math::multiplyExact);
     header.add(
-        "\"%s\":{\"dtype\":\"BF16\",\"shape\":%s,\"data_offsets\":[%d,%d]}"
-            .formatted(name, Arrays.toString(shape), dataBytes, end));
+        "\"%s\":{\"dtype\":\"%s\",\"shape\":%s,\"data_offsets\":[%d,%d]}"
+            .formatted(name, dtype, Arrays.toString(shape), dataBytes, end));
     dataBytes = end;
   }
 

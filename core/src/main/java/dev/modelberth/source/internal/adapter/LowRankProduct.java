@@ -1,0 +1,73 @@
+package dev.modelberth.source.internal.adapter;
+
+/**
+ * Adds a product of two thin matrices to rows of weights. Each weight takes its terms in order,
+ * with one fused multiply-add for each, so the result is the same on every CPU and for any batch of
+ * rows.
+ */
+final class LowRankProduct {
+  /** Strips of this many columns keep the vectors that they use in the cache. */
+  private static final int STRIP = 1024;
+
+  private LowRankProduct() {}
+
+  /** Adds the sum over k of {@code scale * left[k][first + r] * right[k]} to each row r. */
+  static void add(
+      float[][] rows, int count, float[][] left, int first, float scale, float[][] right) {
+    int rank = right.length;
+    float[][] factors = new float[count][rank];
+    for (int k = 0; k < rank; k++) {
+      for (int r = 0; r < count; r++) {
+        factors[r][k] = scale * left[k][first + r];
+      }
+    }
+    int columns = right[0].length;
+    for (int from = 0; from < columns; from += STRIP) {
+      int to = Math.min(columns, from + STRIP);
+      for (int k = 0; k < rank; k += 4) {
+        int r = 0;
+        for (; r + 2 <= count && k + 4 <= rank; r += 2) {
+          addFourToTwo(rows[r], rows[r + 1], factors[r], factors[r + 1], right, k, from, to);
+        }
+        for (; r < count; r++) {
+          for (int term = k; term < Math.min(rank, k + 4); term++) {
+            addOne(rows[r], factors[r][term], right[term], from, to);
+          }
+        }
+      }
+    }
+  }
+
+  /** The largest body that Java 17's C2 still vectorises. */
+  private static void addFourToTwo(
+      float[] x, float[] y, float[] xs, float[] ys, float[][] right, int k, int from, int to) {
+    float[] a = right[k];
+    float[] b = right[k + 1];
+    float[] c = right[k + 2];
+    float[] d = right[k + 3];
+    float xa = xs[k];
+    float xb = xs[k + 1];
+    float xc = xs[k + 2];
+    float xd = xs[k + 3];
+    float ya = ys[k];
+    float yb = ys[k + 1];
+    float yc = ys[k + 2];
+    float yd = ys[k + 3];
+    for (int j = from; j < to; j++) {
+      float aj = a[j];
+      float bj = b[j];
+      float cj = c[j];
+      float dj = d[j];
+      float xj = Math.fma(xd, dj, Math.fma(xc, cj, Math.fma(xb, bj, Math.fma(xa, aj, x[j]))));
+      float yj = Math.fma(yd, dj, Math.fma(yc, cj, Math.fma(yb, bj, Math.fma(ya, aj, y[j]))));
+      x[j] = xj;
+      y[j] = yj;
+    }
+  }
+
+  private static void addOne(float[] row, float factor, float[] vector, int from, int to) {
+    for (int j = from; j < to; j++) {
+      row[j] = Math.fma(factor, vector[j], row[j]);
+    }
+  }
+}
