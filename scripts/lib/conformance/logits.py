@@ -3,7 +3,8 @@
 Usage: logits.py MODELS HUB_MODELS GOLDEN, where ConformanceModels wrote MODELS.
 
 An artifact passes if it loads with no weight missing or left over, and its output is no further
-from the source's than that of plain rounding to the same format, done here in PyTorch.
+from the source's than that of plain rounding to the same format, done here in PyTorch. Where
+the source is an adapter, it is what peft computes without merging.
 """
 
 import contextlib
@@ -12,47 +13,80 @@ import io
 import json
 import random
 import sys
+import warnings
 from pathlib import Path
 
 import compressed_tensors
+import peft
 import torch
 import transformers
 from loguru import logger
+from safetensors.torch import load_file
 from transformers import AutoModelForCausalLM, AutoModelForSequenceClassification, AutoTokenizer
 
 import golden
 
 RECIPES = ("w4a16", "w8a16", "fp8")
-PROJECTIONS = ("_proj", "_proj.weight")
+PROJECTIONS = ("_proj", "_proj.weight", "_with_mqa.weight")
 # transformers rounds a decompressed weight to BF16, which adds about a quarter to the error of 8 bits.
 SLACK = 1.5
+# What rounding a merged adapter to BF16 may cost. Most of it is a router tipping over.
+MERGE_LIMIT = 5e-3
 
 
 def random_ids(count, seed):
     return random.Random(seed).choices(range(5, 250), k=count)
 
 
-def load(folder):
-    architecture = json.loads((folder / "config.json").read_text())["architectures"][0]
-    if architecture.startswith("Mistral3"):
-        return text_model_of_mistral3(folder)
-    loader = AutoModelForSequenceClassification if "Classification" in architecture else AutoModelForCausalLM
-    model, report = loader.from_pretrained(folder, dtype=torch.float32, output_loading_info=True)
+def load(folder, base=None):
+    if (folder / "adapter_config.json").exists():
+        return load_adapter(folder, base)
+    config = json.loads((folder / "config.json").read_text())
+    if "text_config" in config:
+        return load_with_vision(folder)
+    return load_as(folder, "Classification" in config["architectures"][0])
+
+
+def load_as(folder, classifier, **options):
+    loader = AutoModelForSequenceClassification if classifier else AutoModelForCausalLM
+    # Only eager attention caps Gemma 2's logits.
+    model, report = loader.from_pretrained(
+        folder, dtype=torch.float32, attn_implementation="eager", output_loading_info=True, **options
+    )
     faults = {kind: names for kind, names in report.items() if names}
-    # transformers knows the prediction layer of GLM's sources only by its number in real models.
-    if faults and (folder.name != "source" or set(faults) != {"unexpected_keys"}):
+    # transformers knows a source's prediction layer only by its number in real models, and a base has no score.
+    allowed = {"source": {"unexpected_keys"}, "base": {"unexpected_keys", "missing_keys"}}.get(folder.name, set())
+    if set(faults) - allowed:
         sys.exit(f"{folder} did not load cleanly: {faults}")
     return model.eval()
 
 
-def text_model_of_mistral3(folder):
+def load_adapter(folder, base=None):
+    """The model as it was trained: peft's, unmerged."""
+    config = json.loads((folder / "adapter_config.json").read_text())
+    weights = load_file(folder / "adapter_model.safetensors")
+    base = base or Path(config["base_model_name_or_path"])
+    if config["task_type"] == "SEQ_CLS":
+        model = load_as(base, True, num_labels=len(weights["base_model.model.score.weight"]))
+    else:
+        model = load(base)
+    if (embedding := weights.get("base_model.model.model.embed_tokens.weight")) is not None:
+        model.resize_token_embeddings(len(embedding))
+    model = peft.PeftModel.from_pretrained(model, folder)
+    loaded = peft.get_peft_model_state_dict(model, save_embedding_layers=False)
+    if ignored := [name for name in weights if name not in loaded or not loaded[name].equal(weights[name].float())]:
+        sys.exit(f"peft did not load {ignored} from {folder}")
+    return model.get_base_model().eval()
+
+
+def load_with_vision(folder):
     """Loads the wrapper itself. The source has a stub of a vision tower, so a small one is made up."""
     config = transformers.AutoConfig.from_pretrained(folder)
-    config.vision_config = transformers.PixtralVisionConfig(
+    config.vision_config = type(config.vision_config)(
         hidden_size=64, intermediate_size=64, num_hidden_layers=1, num_attention_heads=1
     )
-    config.tie_word_embeddings = False
-    model, report = transformers.Mistral3ForConditionalGeneration.from_pretrained(
+    config.tie_word_embeddings = config.text_config.tie_word_embeddings
+    model, report = transformers.AutoModelForImageTextToText.from_pretrained(
         folder, config=config, dtype=torch.float32, output_loading_info=True
     )
     assert all("vision" in name or "multi_modal" in name for name in report["missing_keys"]), report
@@ -67,7 +101,7 @@ def rounded(model, recipe):
             weight.copy_(to_fp8(weight) if recipe == "fp8" else to_int(weight, int(recipe[1])))
     if recipe == "fp8":
         for name, module in model.named_modules():
-            if name.endswith("_proj"):
+            if name.endswith(("_proj", "_with_mqa")):
                 module.register_forward_pre_hook(lambda _, inputs: to_fp8(inputs[0]))
     return model
 
@@ -108,8 +142,8 @@ def pooled(model, prompt):
     return {"prompt": prompt, "pooled": [round(value, 4) for value in vector[:32].tolist()]}
 
 
-def real_model(folder):
-    tokenizer, model = AutoTokenizer.from_pretrained(folder), load(folder)
+def real_model(folder, adapter=None):
+    tokenizer, model = AutoTokenizer.from_pretrained(folder), load(adapter or folder, folder)
     questions = ("What is the capital of France?", "I adopted a grey cat in 2019. Suggest three names for her.")
     chats = ([{"role": "user", "content": question}] for question in questions)
     prompts = (tokenizer.apply_chat_template(chat, add_generation_prompt=True)["input_ids"] for chat in chats)
@@ -119,14 +153,19 @@ def real_model(folder):
 def check(folder, source):
     """Prints a row for the model, and returns whether every recipe passed."""
     cells, passed = [], True
+    unquantized = load(folder / "merged") if (folder / "merged").exists() else source
     for recipe in RECIPES:
         with contextlib.redirect_stderr(io.StringIO()):  # compressed-tensors' progress bars
             ours = distance(source, load(folder / recipe))
-        plain = distance(source, rounded(source, recipe))
+        plain = distance(source, rounded(unquantized, recipe))
         good = 0 < ours <= SLACK * plain
         cells.append(f"{ours:.5f} / {plain:.5f} {'ok' if good else 'FAILED'}".ljust(24))
         passed &= good
-    print(folder.name.ljust(20), *cells, flush=True)
+    if unquantized is not source:
+        merge = distance(source, unquantized)
+        cells.append(f"merged {merge:.6f} {'ok' if merge < MERGE_LIMIT else 'FAILED'}")
+        passed &= merge < MERGE_LIMIT
+    print(folder.name.ljust(26), *cells, flush=True)
     return passed
 
 
@@ -135,9 +174,10 @@ def main(models, hub_models, golden_folder):
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     logger.remove()
+    warnings.simplefilter("ignore")
     print(f"transformers {transformers.__version__}, compressed-tensors {compressed_tensors.__version__}")
     print("Distance from the source, ours / plain rounding")
-    print("".ljust(20), *(recipe.ljust(24) for recipe in RECIPES))
+    print("".ljust(26), *(recipe.ljust(24) for recipe in RECIPES))
     values, passed = {}, True
     for folder in sorted(models.iterdir()):
         source = load(folder / "source")
@@ -147,7 +187,9 @@ def main(models, hub_models, golden_folder):
             values[folder.name] = [likeliest(source, random_ids(count, count)) for count in (12, 100)]
         if source.config.model_type != "bert":
             passed &= check(folder, source)
-    values["smollm2"] = real_model(hub_models / "HuggingFaceTB/SmolLM2-135M-Instruct")
+    chat_model = hub_models / "HuggingFaceTB/SmolLM2-135M-Instruct"
+    values["smollm2"] = real_model(chat_model)
+    values["smollm2-lora"] = real_model(chat_model, golden_folder / "smollm2-lora")
     (golden_folder / "logits.json").write_text(golden.lines(values) + "\n")
     sys.exit(0 if passed else "Some artifacts are further from their source than they should be.")
 

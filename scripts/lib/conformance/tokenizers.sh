@@ -1,3 +1,3 @@
-# Checks Mistral's own vocabularies in llama.cpp.
-need_python mistral "mistral-common[sentencepiece]"
-"$PYTHON" "$checks/mistral.py" "$work/wide" "$ROOT/LICENSE" "$JAVA" -jar "$JAR"
+# Checks our token ids and our GGUF vocabulary against the tokenizers that Mistral, Meta and Alibaba publish.
+need_python tokenizers "mistral-common[sentencepiece]" llama-models dashscope transformers protobuf
+"$PYTHON" "$checks/published.py" "$work/wide" "$ROOT/LICENSE" "$JAVA" -jar "$JAR"

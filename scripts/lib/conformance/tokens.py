@@ -35,6 +35,16 @@ TEKKEN_PATTERN = (
     r"|[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]+[\p{Ll}\p{Lm}\p{Lo}\p{M}]*"
     r"|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+"
 )
+ENDINGS = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
+GPT_4O_PATTERN = (
+    TEKKEN_PATTERN.replace(r"\p{M}]+|", r"\p{M}]+" + ENDINGS + "|").replace(r"\p{M}]*|\p{N}", r"\p{M}]*" + ENDINGS + r"|\p{N}{1,3}")
+)
+DEEPSEEK_PATTERNS = (
+    r"\p{N}{1,3}",
+    "[一-龥぀-ゟ゠-ヿ]+",
+    "[!\"#$%&'()*+,\\-./:;<=>?@\\[\\\\\\]^_`{|}~][A-Za-z]+|[^\r\n\\p{L}\\p{P}\\p{S}]?[\\p{L}\\p{M}]+"
+    "| ?[\\p{P}\\p{S}]+[\r\n]*|\\s*[\r\n]+|\\s+(?!\\S)|\\s+",
+)
 CHATML = ["<|endoftext|>", "<|im_start|>", "<|im_end|>"]
 
 
@@ -56,8 +66,8 @@ def byte_level(use_regex=False):
     return pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=use_regex)
 
 
-def split_by(pattern):
-    return pre_tokenizers.Sequence([pre_tokenizers.Split(Regex(pattern), "isolated"), byte_level()])
+def split_by(*patterns):
+    return pre_tokenizers.Sequence([*(pre_tokenizers.Split(Regex(it), "isolated") for it in patterns), byte_level()])
 
 
 def with_bos(token, tokenizer):
@@ -84,6 +94,9 @@ def byte_level_cases(tokenizer, folder):
         "smollm": pre_tokenizers.Sequence([pre_tokenizers.Digits(True), byte_level(use_regex=True)]),
         "qwen": split_by(QWEN_PATTERN),
         "glm": split_by(LLAMA_3_PATTERN),
+        "phi-4": split_by(LLAMA_3_PATTERN),
+        "phi-4-mini": split_by(GPT_4O_PATTERN),
+        "deepseek-v3": split_by(*DEEPSEEK_PATTERNS),
         "llama-3": split_by(LLAMA_3_PATTERN),
     }
     for name, split in splits.items():
@@ -145,6 +158,13 @@ def sentencepiece_cases(folder):
     tokenizer.post_processor = with_bos("<s>", tokenizer)
     tokenizer.save(str(folder / "sentencepiece.json"), pretty=False)
     yield "sentencepiece-from-tokenizer.json", case({"tokenizer.json": "sentencepiece.json"}, encoder(tokenizer))
+
+    # As Gemma's: no space before a text, and runs of spaces as added tokens.
+    gemma = Tokenizer.from_str(tokenizer.to_str())
+    gemma.normalizer = normalizers.Replace(" ", "▁")
+    gemma.add_tokens(["▁▁", "\n\n"])
+    file = variant("sentencepiece.json", gemma, "normalizer", "added_tokens")
+    yield "sentencepiece-as-gemma", case({"tokenizer.json": file}, encoder(gemma))
 
     tokenizer.add_special_tokens(CHATML)
     added = {"set": {text: tokenizer.token_to_id(text) for text in CHATML}}
