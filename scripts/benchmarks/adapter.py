@@ -15,7 +15,6 @@ from safetensors.numpy import save_file
 from quantizers import Modelberth, emptied, llm_compressor, run
 
 RANK = 64
-VECTOR = ["--add-modules=jdk.incubator.vector"]
 
 # Prints the seconds that it takes once its imports are done.
 MERGE = """
@@ -62,14 +61,13 @@ def main(java, jar, work, base):
     print("The peers' imports are not counted. Ours is the median of three whole processes.")
     show("peft: load, merge and save", merging, merge.resident_mb)
     show("llm-compressor", compress.seconds, compress.resident_mb)
-    for flags in [], VECTOR:
-        alone = None
-        for name, model in ("base", base), ("adapter", adapter):
-            runs = [ours.quantize(model, emptied(out), "w4a16", jvm_flags=flags) for _ in range(3)]
-            seconds = sorted(it.seconds for it in runs)[1]
-            remark = f"{(merging + compress.seconds) / seconds:.1f}x as fast, {seconds / alone:.2f}x the base's time" if alone else ""
-            show(f"modelberth, {name}{', Vector API' if flags else ''}", seconds, max(it.resident_mb for it in runs), remark)
-            alone = seconds
+    alone = None
+    for name, model in ("the base alone", base), ("the adapter", adapter):
+        runs = [ours.quantize(model, emptied(out), "w4a16") for _ in range(3)]
+        seconds = sorted(it.seconds for it in runs)[1]
+        remark = f"{(merging + compress.seconds) / seconds:.1f}x as fast, {seconds / alone:.2f}x the base's time" if alone else ""
+        show(f"modelberth, {name}", seconds, max(it.resident_mb for it in runs), remark)
+        alone = seconds
     shutil.rmtree(out)
 
 

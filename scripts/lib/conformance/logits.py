@@ -28,7 +28,7 @@ import golden
 
 RECIPES = ("w4a16", "w8a16", "fp8")
 PROJECTIONS = ("_proj", "_proj.weight", "_with_mqa.weight")
-# transformers rounds a decompressed weight to BF16, which adds about a quarter to the error of 8 bits.
+# Two roundings of one model differ by chance, most of all where routers tip over.
 SLACK = 1.5
 # What rounding a merged adapter to BF16 may cost. Most of it is a router tipping over.
 MERGE_LIMIT = 5e-3
@@ -107,10 +107,11 @@ def rounded(model, recipe):
 
 
 def to_int(weight, bits):
+    """transformers rounds a decompressed weight to BF16, which adds about a quarter to the error of 8 bits."""
     groups = weight.reshape(-1, 128)
     top = 2 ** (bits - 1)
     scale = (groups.abs().amax(-1, keepdim=True) / (top - 0.5)).bfloat16().float()
-    return ((groups / scale).round().clamp(-top, top - 1) * scale).reshape(weight.shape)
+    return ((groups / scale).round().clamp(-top, top - 1) * scale).bfloat16().float().reshape(weight.shape)
 
 
 def to_fp8(values):
