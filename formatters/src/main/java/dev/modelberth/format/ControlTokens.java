@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -12,7 +13,9 @@ import org.jspecify.annotations.Nullable;
 final class ControlTokens {
   /** Many fine-tunes add their turn markers without calling them special. */
   private static final Pattern MARKER =
-      Pattern.compile("<[|｜].+[|｜]>|</?(think|tool_call|tool_response)>|<(start|end)_of_turn>");
+      Pattern.compile(
+          "<[|｜].+[|｜]>|</?(think|tool_call|tool_response)>|<(start|end)_of_turn>"
+              + "|\\[/?(INST|SYSTEM_PROMPT|THINK)]");
 
   private static final Pattern BRACKETED = Pattern.compile("<.+>|\\[.+]");
 
@@ -23,14 +26,15 @@ final class ControlTokens {
   private final Node root = new Node();
   private final boolean[] starts = new boolean[256];
 
-  ControlTokens(TokenizerFiles files) {
-    String chatTemplate = files.config().path("chat_template").toString();
+  ControlTokens(TokenizerFiles files, ChatSettings chat) {
+    List<String> ends = chat.declaredEnds();
     for (JsonNode added : files.definition().path("added_tokens")) {
       String text = TokenizerFiles.content(added);
       boolean control =
           added.path("special").asBoolean()
               || MARKER.matcher(text).matches()
-              || (BRACKETED.matcher(text).matches() && chatTemplate.contains(text));
+              || (BRACKETED.matcher(text).matches() && chat.mentions(text))
+              || ends.contains(text);
       // One character has no other spelling, so it can't be kept from users.
       if (control && text.codePointCount(0, text.length()) > 1) {
         add(

@@ -16,7 +16,7 @@ final class ConversationJson {
 
   static Conversation parse(String text, String source) {
     TextFiles.requireSize(source, text.length(), MAX_BYTES);
-    JsonFields fields = JsonFields.parse(text, source);
+    JsonFields fields = JsonFields.parse(text, source, 1);
     List<JsonNode> history = fields.list("chat_history");
     String botName = fields.text("bot_name");
     String userName = fields.text("user_name", Conversation.DEFAULT_USER_NAME);
@@ -51,7 +51,7 @@ final class ConversationJson {
 
   static String write(Conversation conversation) {
     ObjectNode json =
-        JsonFields.newDocument()
+        JsonFields.newDocument(1)
             .put("memory", conversation.memory())
             .put("prompt", conversation.prompt())
             .put("bot_name", conversation.botName())

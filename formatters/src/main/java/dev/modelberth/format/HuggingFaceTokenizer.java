@@ -3,6 +3,7 @@ package dev.modelberth.format;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.stream.Stream;
 
@@ -27,13 +28,18 @@ final class HuggingFaceTokenizer implements Tokenizer {
   private final WordCache afterLineEnd;
   private final SpecialTokenFrame frame;
   private final OptionalInt endOfSequence;
+  private final List<String> endOfTurnTokens;
+  private final Optional<ChatTemplate> chatTemplate;
 
   HuggingFaceTokenizer(TokenizerFiles files) {
     NativeTokenizer.requireLibrary();
     PanicCheck.refuse(files);
     ObjectNode definition = files.definition();
-    controls = new ControlTokens(files);
-    frame = SpecialTokenFrame.of(files, controls);
+    ChatSettings chat = new ChatSettings(files);
+    controls = new ControlTokens(files, chat);
+    chatTemplate = chat.template();
+    endOfTurnTokens = chat.endsOfTurn(controls);
+    frame = SpecialTokenFrame.of(files, chat, controls);
     endOfSequence = controlTokenId(TokenizerFiles.content(files.config().path("eos_token")));
     WordBoundaries possible = WordBoundaries.of(definition, controls);
     aliases = new ControlTokenAliases(controls);
@@ -187,6 +193,16 @@ final class HuggingFaceTokenizer implements Tokenizer {
   @Override
   public OptionalInt endOfSequenceId() {
     return endOfSequence;
+  }
+
+  @Override
+  public List<String> endOfTurnTokens() {
+    return endOfTurnTokens;
+  }
+
+  @Override
+  public Optional<ChatTemplate> chatTemplate() {
+    return chatTemplate;
   }
 
   @Override

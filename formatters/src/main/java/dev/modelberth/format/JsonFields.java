@@ -27,7 +27,7 @@ import java.util.regex.Pattern;
  * case and separators, so {@code botName} is {@code bot_name}. Errors say where the object is.
  */
 final class JsonFields {
-  private static final int VERSION = 1;
+
   private static final Pattern SEPARATORS = Pattern.compile("[-_ ]");
   private static final Pattern OPENING_FENCE = Pattern.compile("(\\s*+)```\\w*");
   private static final ObjectMapper JSON =
@@ -58,15 +58,15 @@ final class JsonFields {
   }
 
   /** Reads a whole document, and refuses one of a newer version. */
-  static JsonFields parse(String text, String where) {
+  static JsonFields parse(String text, String where, int newest) {
     JsonFields document = new JsonFields(tree(unfenced(TextFiles.withoutMark(text)), where), where);
-    Versions.require(where + ": it", Math.max(1, document.get("version").asInt()), VERSION);
+    Versions.require(where + ": it", Math.max(1, document.get("version").asInt()), newest);
     return document;
   }
 
   /** An object to write, which holds the version. */
-  static ObjectNode newDocument() {
-    return JsonNodeFactory.instance.objectNode().put("version", VERSION);
+  static ObjectNode newDocument(int version) {
+    return JsonNodeFactory.instance.objectNode().put("version", version);
   }
 
   /** The text without a Markdown code fence around it. Its lines keep their numbers. */

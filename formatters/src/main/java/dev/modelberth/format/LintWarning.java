@@ -21,7 +21,9 @@ public record LintWarning(Rule rule, String message) {
     /** The tokenizer closes every input, so the model does not continue the cue. */
     TOKEN_AFTER_CUE,
     /** A template has a backslash and an n where a line end was meant. */
-    ESCAPED_NEWLINE
+    ESCAPED_NEWLINE,
+    /** Turns are marked otherwise than in the model's own chat template. */
+    DIFFERS_FROM_MODEL
   }
 
   /** The message. */

@@ -37,6 +37,14 @@ final class Linter {
   }
 
   List<LintWarning> warnings() {
+    if (formatter.usesModelTemplate()) {
+      if (stopWords.isEmpty() && tokenizer.endOfTurnTokens().isEmpty()) {
+        warn(
+            Rule.NO_STOP_WORD,
+            "The model names no token that ends its turn, so replies will run to their limit. Give a stop word.");
+      }
+      return List.copyOf(warnings);
+    }
     checkMarkers();
     for (Kind kind : Kind.values()) {
       checkTemplate(formatter.template(kind));
@@ -45,6 +53,7 @@ final class Linter {
     if (!formatter.responseTemplate().isEmpty()) {
       checkCue();
       checkStopWords();
+      tokenizer.chatTemplate().flatMap(ChatTemplate::sample).ifPresent(this::compareWith);
     }
     return List.copyOf(warnings);
   }
@@ -109,7 +118,7 @@ final class Linter {
           Rule.TRAILING_SPACE,
           "response_template ends in a space. A word's token holds the space before it, so replies will start with rare tokens, such as emoji. Remove the space.");
     }
-    int[] suffix = tokenizer.suffixIds();
+    int[] suffix = new FiveTemplateLayout(formatter).suffix(tokenizer);
     if (suffix.length > 0) {
       warn(
           Rule.TOKEN_AFTER_CUE,
@@ -124,6 +133,7 @@ final class Linter {
     String ending = bot.get(bot.size() - 1) + formatter.template(Kind.USER).texts().get(0);
     boolean stops =
         stopWords.stream().anyMatch(word -> !word.isEmpty() && ending.contains(word))
+            || tokenizer.endOfTurnTokens().stream().anyMatch(ending::contains)
             || tokenizer.endOfSequenceId().stream()
                 .anyMatch(end -> ids(ending).anyMatch(id -> id == end));
     if (!stops) {
@@ -134,6 +144,24 @@ final class Linter {
                   quote(ending),
                   stopWords.stream().map(word -> quote(word)).collect(joining(", ", "[", "]"))));
     }
+  }
+
+  /** Names, white space and a thinking block after the cue make no difference. */
+  private void compareWith(ChatTemplate.Sample model) {
+    ChatTemplate.Sample own =
+        ChatTemplate.Sample.of(formatter.format(ChatTemplate.Sample.CHAT).text()).orElse(null);
+    if (own != null
+        && !(markers(own.beforeUser()).equals(markers(model.beforeUser()))
+            && markers(model.cue()).startsWith(markers(own.cue())))) {
+      warn(
+          Rule.DIFFERS_FROM_MODEL,
+          "The formatter marks turns as %s, but the model's own chat template has %s. Unless the model was trained on the first, use the formatter 'model'."
+              .formatted(own.show(), model.show()));
+    }
+  }
+
+  private static String markers(String text) {
+    return text.replaceAll("(Bot|User):|\\s", "");
   }
 
   private IntStream ids(String text) {

@@ -55,10 +55,12 @@ public final class Prompt {
   }
 
   private final PromptDraft draft;
+  private final List<Segment> segments;
   private final int[] ids;
 
-  Prompt(PromptDraft draft, int[] ids) {
+  Prompt(PromptDraft draft, List<Segment> segments, int[] ids) {
     this.draft = draft;
+    this.segments = segments;
     this.ids = ids;
   }
 
@@ -68,7 +70,16 @@ public final class Prompt {
 
   /** The parts, joined. It omits a BOS that the tokenizer adds. */
   public String text() {
-    return draft.segments().stream().map(Segment::text).collect(joining());
+    return segments.stream().map(Segment::text).collect(joining());
+  }
+
+  /** What follows the last of the users' text: the response cue, and any markers before it. */
+  public String ending() {
+    int start = segments.size();
+    while (start > 0 && segments.get(start - 1).trusted()) {
+      start--;
+    }
+    return segments.subList(start, segments.size()).stream().map(Segment::text).collect(joining());
   }
 
   /** A copy of all ids, BOS included. Empty if the prompt was formatted without a tokenizer. */
@@ -80,9 +91,13 @@ public final class Prompt {
     return ids.length;
   }
 
-  /** Memory, example prompt, each turn that was kept, and the response cue. A part may be empty. */
+  /**
+   * Memory, example prompt, each turn that was kept, and the response cue. A part may be empty. A
+   * model's own template has them in its own order, each with the markers before it, and no empty
+   * ones.
+   */
   public List<Part> parts() {
-    return draft.parts();
+    return draft.layout().parts(draft);
   }
 
   public Cuts cuts() {

@@ -2,6 +2,9 @@ package dev.modelberth.format;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.modelberth.format.Prompt.Kind;
 import dev.modelberth.internal.base.PythonLiteral;
 import dev.modelberth.internal.base.TextFiles;
@@ -12,11 +15,13 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Five templates that turn a conversation into a prompt: memory, example prompt, each turn, and the
- * response cue, with nothing between them. Immutable and thread-safe.
+ * Turns a conversation into a prompt, by the {@linkplain #modelTemplate model's own chat template}
+ * or by five templates: memory, example prompt, each turn, and the response cue, with nothing
+ * between them. Immutable and thread-safe.
  *
  * <p>Templates take {@code {bot_name}}, {@code {user_name}}, {@code {memory}} and {@code {prompt}};
  * those of turns also take {@code {message}}. Doubled braces are literal. Values are never scanned
@@ -33,7 +38,11 @@ public final class PromptFormatter {
   private final boolean truncateByMessage;
   private final List<String> stopWords;
 
+  /** What the model's template is given. Null for five templates. Never changed. */
+  private final @Nullable ObjectNode variables;
+
   private PromptFormatter(Builder builder) {
+    variables = builder.variables == null ? null : builder.variables.deepCopy();
     templates = new EnumMap<>(builder.templates);
     truncateByMessage = builder.truncateByMessage;
     stopWords = builder.stopWords;
@@ -42,6 +51,18 @@ public final class PromptFormatter {
   /** Starts with five empty templates and no stop words. */
   public static Builder builder() {
     return new Builder();
+  }
+
+  /**
+   * The chat template of whichever model's tokenizer it is used with. For a conversation that fits,
+   * the ids are those of transformers' {@code apply_chat_template} with a generation prompt.
+   *
+   * <p>Memory and the example prompt are the system message, and names are not used. {@code
+   * enable_thinking} is false unless a {@linkplain Builder#variable(String, boolean) variable} says
+   * otherwise. Its five templates are empty, and can't be set.
+   */
+  public static PromptFormatter modelTemplate() {
+    return builder().variables(JsonNodeFactory.instance.objectNode()).build();
   }
 
   /** For Qwen, SmolLM2 and many fine-tunes. */
@@ -84,22 +105,25 @@ public final class PromptFormatter {
     return Presets.HISTORY;
   }
 
-  /** The names that {@link #preset} takes. */
+  /** The names of the presets of five templates. */
   public static List<String> presetNames() {
     return List.copyOf(Presets.BY_NAME.keySet());
   }
 
   /**
-   * A preset by its name, in any case.
+   * A preset by its name, in any case, or for {@code model} the {@link #modelTemplate}.
    *
    * @throws IllegalArgumentException if there is none, with the names that there are
    */
   public static PromptFormatter preset(String name) {
+    if (name.equalsIgnoreCase(FormatterJson.MODEL)) {
+      return modelTemplate();
+    }
     PromptFormatter preset =
         Presets.BY_NAME.get(name.toLowerCase(Locale.ROOT).replaceAll("[-_ ]", ""));
     if (preset == null) {
       throw new IllegalArgumentException(
-          "No formatter preset is named %s. The presets are %s."
+          "No formatter preset is named %s. The presets are %s, and model for its own template."
               .formatted(PythonLiteral.quote(name), String.join(", ", presetNames())));
     }
     return preset;
@@ -116,7 +140,8 @@ public final class PromptFormatter {
   /**
    * Reads JSON or a Python literal with {@code memory_template}, {@code prompt_template}, {@code
    * bot_template}, {@code user_template} and {@code response_template}, and optionally {@code
-   * truncate_by_message} and {@code stop_words}.
+   * truncate_by_message} and {@code stop_words}. For the model's own template, {@code
+   * "chat_template": "model"} and optionally {@code variables} take the place of the five.
    *
    * @throws IllegalArgumentException if the text is malformed, over 1 MiB or nested over 32 deep
    */
@@ -124,9 +149,17 @@ public final class PromptFormatter {
     return FormatterJson.parse(text, "The formatter");
   }
 
-  /** The whole conversation as text alone: nothing is cut, and the prompt has no ids. */
+  /**
+   * The whole conversation as text alone: nothing is cut, and the prompt has no ids.
+   *
+   * @throws IllegalArgumentException for the model's own template, which comes with its tokenizer
+   */
   public Prompt format(Conversation conversation) {
-    return new Prompt(PromptDraft.whole(this, conversation), new int[0]);
+    if (usesModelTemplate()) {
+      throw new IllegalArgumentException("The model's own template needs the model's tokenizer.");
+    }
+    PromptDraft whole = PromptDraft.whole(new FiveTemplateLayout(this), conversation);
+    return new Prompt(whole, whole.layout().segments(whole), new int[0]);
   }
 
   /**
@@ -140,13 +173,31 @@ public final class PromptFormatter {
    *
    * @throws BudgetTooSmallException if the cue and the fixed text of the memory and prompt
    *     templates don't fit
+   * @throws IllegalArgumentException also if the model's own template is missing or can't be
+   *     rendered
    */
   public Prompt format(Conversation conversation, Tokenizer tokenizer, int maxInputTokens) {
     if (maxInputTokens < 1) {
       throw new IllegalArgumentException(
           "max_input_tokens must be at least 1, not " + maxInputTokens + ".");
     }
-    return new Truncation(this, conversation, tokenizer, maxInputTokens).fit();
+    return new Truncation(
+            layout(tokenizer), truncateByMessage, conversation, tokenizer, maxInputTokens)
+        .fit();
+  }
+
+  private PromptLayout layout(Tokenizer tokenizer) {
+    if (variables == null) {
+      return new FiveTemplateLayout(this);
+    }
+    ChatTemplate template =
+        tokenizer
+            .chatTemplate()
+            .orElseThrow(
+                () ->
+                    new IllegalArgumentException(
+                        "The model has no chat template, in chat_template.jinja or tokenizer_config.json. Name another formatter."));
+    return new ChatTemplateLayout(template, variables);
   }
 
   /**
@@ -156,6 +207,11 @@ public final class PromptFormatter {
    */
   public List<LintWarning> lint(Tokenizer tokenizer, List<String> stopWords) {
     return new Linter(this, tokenizer, stopWords).warnings();
+  }
+
+  /** Whether this is the {@link #modelTemplate}, with any variables. */
+  public boolean usesModelTemplate() {
+    return variables != null;
   }
 
   public String memoryTemplate() {
@@ -183,7 +239,10 @@ public final class PromptFormatter {
     return truncateByMessage;
   }
 
-  /** What ends a reply in this format. Every preset has some. */
+  /**
+   * What ends a reply in this format. Every preset has some, and the model's own template needs
+   * none.
+   */
   public List<String> stopWords() {
     return stopWords;
   }
@@ -191,7 +250,7 @@ public final class PromptFormatter {
   public Builder toBuilder() {
     Builder builder = builder().truncateByMessage(truncateByMessage).stopWords(stopWords);
     builder.templates.putAll(templates);
-    return builder;
+    return variables == null ? builder : builder.variables(variables);
   }
 
   /** JSON that {@link #parse} reads back to an equal formatter. */
@@ -203,12 +262,8 @@ public final class PromptFormatter {
     return requireNonNull(templates.get(kind));
   }
 
-  Template template(Role role) {
-    return template(role == Role.BOT ? Kind.BOT : Kind.USER);
-  }
-
-  boolean shows(Template.Placeholder placeholder) {
-    return templates.values().stream().anyMatch(template -> template.has(placeholder));
+  Optional<JsonNode> variables() {
+    return Optional.ofNullable(variables);
   }
 
   private List<String> sources() {
@@ -223,12 +278,13 @@ public final class PromptFormatter {
     return other instanceof PromptFormatter that
         && sources().equals(that.sources())
         && truncateByMessage == that.truncateByMessage
-        && stopWords.equals(that.stopWords);
+        && stopWords.equals(that.stopWords)
+        && variables().equals(that.variables());
   }
 
   @Override
   public int hashCode() {
-    return Objects.hash(sources(), truncateByMessage, stopWords);
+    return Objects.hash(sources(), truncateByMessage, stopWords, variables);
   }
 
   @Override
@@ -244,6 +300,7 @@ public final class PromptFormatter {
     private final Map<Kind, Template> templates = new EnumMap<>(Kind.class);
     private boolean truncateByMessage = true;
     private List<String> stopWords = List.of();
+    private @Nullable ObjectNode variables;
 
     private Builder() {
       for (Kind kind : Kind.values()) {
@@ -273,8 +330,51 @@ public final class PromptFormatter {
     }
 
     Builder template(Kind kind, String source) {
+      if (variables != null && !source.isEmpty()) {
+        throw new IllegalArgumentException(
+            Template.key(kind) + " can't be set beside the model's own template.");
+      }
       templates.put(kind, new Template(kind, source));
       return this;
+    }
+
+    /** Sets a variable of the {@link #modelTemplate}: {@code variable("enable_thinking", true)}. */
+    public Builder variable(String name, boolean value) {
+      variablesWith(name).put(name, value);
+      return this;
+    }
+
+    /** Sets a variable of the {@link #modelTemplate}. Its text is trusted, as the template's is. */
+    public Builder variable(String name, String value) {
+      variablesWith(name).put(name, requireNonNull(value));
+      return this;
+    }
+
+    /**
+     * Sets a variable of the {@link #modelTemplate}. A formatter's file can hold any JSON value.
+     */
+    public Builder variable(String name, int value) {
+      variablesWith(name).put(name, value);
+      return this;
+    }
+
+    Builder variables(ObjectNode all) {
+      variables = all.objectNode();
+      all.properties()
+          .forEach(each -> variablesWith(each.getKey()).set(each.getKey(), each.getValue()));
+      return this;
+    }
+
+    private ObjectNode variablesWith(String name) {
+      if (variables == null) {
+        throw new IllegalArgumentException(
+            "Only the model's own template takes variables, such as " + name + ".");
+      }
+      if (!name.matches("[A-Za-z_]\\w*") || name.equals("messages")) {
+        throw new IllegalArgumentException(
+            PythonLiteral.quote(name) + " can't be a variable of a chat template.");
+      }
+      return variables;
     }
 
     /** Whether history loses whole turns, as it does by default, or tokens. */

@@ -7,13 +7,12 @@ import java.util.List;
 /** The ids that a model wants before and after every input. */
 record SpecialTokenFrame(List<Integer> prefix, List<Integer> suffix) {
 
-  /** Reads the post-processor, and falls back on {@code add_bos_token}. */
-  static SpecialTokenFrame of(TokenizerFiles files, ControlTokens controls) {
+  /** Reads the post-processor, and falls back on the chat template or {@code add_bos_token}. */
+  static SpecialTokenFrame of(TokenizerFiles files, ChatSettings chat, ControlTokens controls) {
     SpecialTokenFrame frame = new SpecialTokenFrame(new ArrayList<>(), new ArrayList<>());
     frame.wrapIn(files.definition().path("post_processor"), files);
-    ControlTokens.Token bos =
-        controls.named(TokenizerFiles.content(files.config().path("bos_token")));
-    if (frame.prefix.isEmpty() && bos != null && files.config().path("add_bos_token").asBoolean()) {
+    ControlTokens.Token bos = chat.beginning().map(controls::named).orElse(null);
+    if (frame.prefix.isEmpty() && bos != null) {
       frame.prefix.add(bos.id());
     }
     return frame;

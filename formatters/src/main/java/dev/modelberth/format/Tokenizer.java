@@ -3,6 +3,7 @@ package dev.modelberth.format;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalInt;
 
 /**
@@ -21,7 +22,11 @@ public interface Tokenizer extends AutoCloseable {
           "added_tokens.json",
           "vocab.txt",
           "vocab.json",
-          "merges.txt");
+          "merges.txt",
+          "chat_template.jinja",
+          "chat_template.json",
+          "generation_config.json",
+          "config.json");
 
   /**
    * Loads the tokenizer in a model's folder, from {@code tokenizer.json} or else from a WordPiece
@@ -75,6 +80,20 @@ public interface Tokenizer extends AutoCloseable {
   /** The control token that ends a sequence, at which servers stop unasked. */
   default OptionalInt endOfSequenceId() {
     return OptionalInt.empty();
+  }
+
+  /**
+   * The tokens with which the model ends a reply: each {@code eos_token_id} of its {@code
+   * generation_config.json} or else its {@code config.json}, its {@code eos_token}, and the one
+   * that closes a reply in its chat template. Empty for a model that writes no replies.
+   */
+  default List<String> endOfTurnTokens() {
+    return List.of();
+  }
+
+  /** The model's own chat template, if it has one. */
+  default Optional<ChatTemplate> chatTemplate() {
+    return Optional.empty();
   }
 
   /** Frees native memory, once calls in progress have left it. Idempotent. */

@@ -1,8 +1,10 @@
 package dev.modelberth.format;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.json.JsonReadFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.modelberth.internal.base.BpeDefinition;
@@ -13,12 +15,15 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.StreamSupport;
 
 /** A model's tokenizer files, merged into one definition in the form of {@code tokenizer.json}. */
 final class TokenizerFiles {
   private static final int MAX_BYTES = 128 << 20;
-  private static final ObjectMapper JSON = new ObjectMapper();
+  private static final ObjectMapper JSON =
+      JsonMapper.builder().enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS).build();
 
   private final Map<String, byte[]> files;
   private final String source;
@@ -28,8 +33,12 @@ final class TokenizerFiles {
   TokenizerFiles(Map<String, byte[]> files, String source) {
     this.files = files;
     this.source = source;
-    config = object("special_tokens_map.json");
-    config.setAll(object("tokenizer_config.json"));
+    config = object("tokenizer_config.json");
+    // As in transformers, the older file decides unless the newer one lists the tokens itself.
+    boolean complete = config.has("added_tokens_decoder");
+    object("special_tokens_map.json").properties().stream()
+        .filter(field -> !complete || !config.has(field.getKey()))
+        .forEach(field -> config.set(field.getKey(), field.getValue()));
     if (files.containsKey("tokenizer.json")) {
       definition = object("tokenizer.json");
     } else if (files.containsKey("vocab.txt")) {
@@ -140,7 +149,8 @@ final class TokenizerFiles {
     return added.put("normalized", token.path("normalized").asBoolean(true));
   }
 
-  private String text(String name) {
+  /** The text of a file. Empty if it is absent. */
+  String text(String name) {
     byte[] bytes = files.getOrDefault(name, new byte[0]);
     TextFiles.requireSize(name, bytes.length, MAX_BYTES);
     String text = TextFiles.decode(bytes, name);
@@ -150,7 +160,16 @@ final class TokenizerFiles {
     return text;
   }
 
-  private ObjectNode object(String name) {
+  /** The text of the added token with this id. */
+  Optional<String> addedToken(int id) {
+    return StreamSupport.stream(definition.path("added_tokens").spliterator(), false)
+        .filter(token -> token.path("id").asInt() == id)
+        .map(TokenizerFiles::content)
+        .findFirst();
+  }
+
+  /** The object in a file. Empty if the file is absent. */
+  ObjectNode object(String name) {
     if (!files.containsKey(name)) {
       return JSON.createObjectNode();
     }

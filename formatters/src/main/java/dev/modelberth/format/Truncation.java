@@ -19,7 +19,8 @@ final class Truncation {
   /** More than a text can lose by merging with its neighbours, or by being made whole. */
   private static final int SLACK = 16;
 
-  private final PromptFormatter formatter;
+  private final PromptLayout layout;
+  private final boolean byMessage;
   private final Tokenizer tokenizer;
   private final int budget;
   private final int[] prefix;
@@ -28,14 +29,16 @@ final class Truncation {
   private final PromptDraft whole;
   private @Nullable Prompt lastToFit;
 
-  Truncation(PromptFormatter formatter, Conversation chat, Tokenizer tokenizer, int budget) {
-    this.formatter = formatter;
+  Truncation(
+      PromptLayout layout, boolean byMessage, Conversation chat, Tokenizer tokenizer, int budget) {
+    this.layout = layout;
+    this.byMessage = byMessage;
     this.tokenizer = tokenizer;
     this.budget = budget;
-    prefix = tokenizer.prefixIds();
-    suffix = tokenizer.suffixIds();
+    prefix = layout.prefix(tokenizer);
+    suffix = layout.suffix(tokenizer);
     turns = chat.turns();
-    whole = PromptDraft.whole(formatter, chat);
+    whole = PromptDraft.whole(layout, chat);
   }
 
   Prompt fit() {
@@ -64,7 +67,7 @@ final class Truncation {
 
   /** The head of the memory that, with its markers, takes half of what the cue leaves. */
   private String memoryWithinHalf(PromptDraft bare) {
-    if (whole.memory().isEmpty() || !formatter.shows(Placeholder.MEMORY)) {
+    if (whole.memory().isEmpty() || !layout.shows(Placeholder.MEMORY)) {
       return "";
     }
     int cue = framed(encode(bare, Kind.RESPONSE)).length;
@@ -73,7 +76,7 @@ final class Truncation {
     // A turn's template may show the memory too.
     int newest = turns.size() - 1;
     PromptDraft frame =
-        newest >= 0 && formatter.template(turns.get(newest).role()).has(Placeholder.MEMORY)
+        newest >= 0 && layout.shows(turns.get(newest).role(), Placeholder.MEMORY)
             ? bare.withTurns(newest, newest + 1).withFirstMessage("")
             : bare;
     int limit = Math.min(budget, count(frame) + room);
@@ -89,7 +92,8 @@ final class Truncation {
     while (first > 0 && !isOverBudget(first - 1)) {
       Turn turn = turns.get(first - 1);
       estimate +=
-          tokenizer.encode(draft.segments(formatter.template(turn.role()), turn.message())).length;
+          tokenizer.encode(layout.part(draft, PromptLayout.kindOf(turn.role()), turn.message()))
+              .length;
       if (estimate > budget) {
         break;
       }
@@ -112,15 +116,15 @@ final class Truncation {
   /** All turns fit, so the example prompt gets what they leave. */
   private Prompt fitPrompt(PromptDraft kept) {
     boolean hopeless =
-        (formatter.shows(Placeholder.MEMORY) && isOverBudget(whole.memory()))
-            || (formatter.shows(Placeholder.PROMPT) && isOverBudget(whole.prompt()));
+        (layout.shows(Placeholder.MEMORY) && isOverBudget(whole.memory()))
+            || (layout.shows(Placeholder.PROMPT) && isOverBudget(whole.prompt()));
     if (!hopeless) {
       Prompt all = encode(whole);
       if (fits(all)) {
         return all;
       }
     }
-    if (!formatter.shows(Placeholder.PROMPT)) {
+    if (!layout.shows(Placeholder.PROMPT)) {
       return encode(kept);
     }
     PromptDraft nearby = kept.withMemory("").withTurns(0, 0);
@@ -131,8 +135,8 @@ final class Truncation {
 
   /** Adds the tail of the newest turn that did not fit, where the mode allows that. */
   private Prompt fitOlderTurn(PromptDraft kept) {
-    if (formatter.truncateByMessage() && kept.first() < turns.size()) {
-      return encode(kept);
+    if (byMessage && kept.first() < turns.size()) {
+      return encode(withoutRefusedOpening(kept));
     }
     int older = kept.first() - 1;
     PromptDraft longer = kept.withTurns(older, turns.size());
@@ -144,6 +148,19 @@ final class Truncation {
             longer::withFirstMessage,
             nearby::withFirstMessage);
     return encode(tail.isEmpty() ? kept : longer.withFirstMessage(tail));
+  }
+
+  /** Where a history must open with the user, the bot's answer goes with its dropped question. */
+  private PromptDraft withoutRefusedOpening(PromptDraft kept) {
+    int user = kept.first();
+    while (user < turns.size() && turns.get(user).role() == Role.BOT) {
+      user++;
+    }
+    if (user == kept.first() || user == turns.size() || !layout.needsOpening(kept)) {
+      return kept;
+    }
+    PromptDraft shorter = kept.withTurns(user, turns.size());
+    return count(shorter) <= budget ? shorter : kept;
   }
 
   /**
@@ -166,7 +183,7 @@ final class Truncation {
   }
 
   private boolean isOverBudget(int turn) {
-    return formatter.template(turns.get(turn).role()).has(Placeholder.MESSAGE)
+    return layout.shows(turns.get(turn).role(), Placeholder.MESSAGE)
         && isOverBudget(turns.get(turn).message());
   }
 
@@ -190,7 +207,7 @@ final class Truncation {
   }
 
   private int[] encode(PromptDraft draft, Kind part) {
-    return tokenizer.encode(draft.segments(formatter.template(part), ""));
+    return tokenizer.encode(layout.part(draft, part, ""));
   }
 
   /** The draft that is returned has usually just been counted, so the last to fit is kept. */
@@ -198,7 +215,8 @@ final class Truncation {
     if (lastToFit != null && lastToFit.draft().equals(draft)) {
       return lastToFit;
     }
-    Prompt prompt = new Prompt(draft, framed(tokenizer.encode(draft.segments())));
+    List<Segment> segments = layout.segments(draft);
+    Prompt prompt = new Prompt(draft, segments, framed(tokenizer.encode(segments)));
     if (fits(prompt)) {
       lastToFit = prompt;
     }

@@ -148,7 +148,7 @@ class PromptFormatterTest {
           'prompt_template': '', | ``                        | prompt_template is missing
           'prompt_template': ''  | 'prompt_template': None   | prompt_template must be a string, not null
           False                  | 'sometimes'               | truncate_by_message must be true or false
-          False                  | True, 'version': 2        | it has version 2
+          False                  | True, 'version': 3        | it has version 3
           False                  | True, 'stop_words': ['']  | empty stop word
           False                  | True, 'Bot-Template': ''  | 'Bot-Template' comes twice
           False                  | Flase                     | found Flase at line 8, column 26
