@@ -31,7 +31,7 @@ def write(model, work):
     def unspaced():
         return "".join(chr(0x4E00 + rng.randrange(2000)) for _ in range(rng.randint(4, 12))) + "。"
 
-    for name, message, count in ("unspaced", unspaced, 40_000), ("messages", english, 480_000):
+    for name, message, count in ("unspaced", unspaced, 40_000), ("messages", english, 520_000):
         text = "".join(message() + "\n" for _ in range(count))
         (work / f"{name}.txt").write_text(text, encoding="utf-8")
 
@@ -42,7 +42,8 @@ def peer_milliseconds(tokenizer, lines, case):
         messages = [{"role": "system", "content": case["memory"]}]
         for i in range(end - case["turns"], end):
             role, name = ("assistant", "Mira") if i % 2 == 0 else ("user", "Sam")
-            messages.append({"role": role, "content": f"{name}: {lines[i]}"})
+            content = f"{name}: {lines[i]}" if case["named"] else lines[i]
+            messages.append({"role": role, "content": content})
         start = time.perf_counter()
         tokenizer.apply_chat_template(messages, add_generation_prompt=True)["input_ids"][-BUDGET:]
         times.append(time.perf_counter() - start)

@@ -14,6 +14,7 @@ import dev.modelberth.pipeline.WiringException;
 import dev.modelberth.pipeline.internal.WiringCheck;
 import dev.modelberth.pipeline.internal.Workflow;
 import dev.modelberth.quantize.Recipe;
+import dev.modelberth.replies.ReplyCheck;
 import dev.modelberth.store.ArtifactStore;
 import dev.modelberth.stress.StressCheck;
 import dev.modelberth.stress.Verdict;
@@ -123,6 +124,14 @@ public final class Pipeline {
      */
     public Builder stress(UnaryOperator<StressCheck.Builder> check) {
       return stage(Stages.stress("stress", Stages.ENDPOINT, Stages.STRESS, check));
+    }
+
+    /**
+     * Adds {@code replies}, which sends conversations as users will, and rejects the run if no
+     * reply has any text or a fault passes a limit that the check sets.
+     */
+    public Builder replies(UnaryOperator<ReplyCheck.Builder> check) {
+      return stage(Stages.replies("replies", Stages.ENDPOINT, Stages.REPLIES, check));
     }
 
     /** Adds a stage at the end. */

@@ -7,6 +7,7 @@ import dev.modelberth.format.Tokenizer;
 import dev.modelberth.inference.Endpoint;
 import dev.modelberth.internal.stages.DeployStage;
 import dev.modelberth.internal.stages.ProfileStage;
+import dev.modelberth.internal.stages.ReplyCheckStage;
 import dev.modelberth.internal.stages.SafetyStage;
 import dev.modelberth.internal.stages.ScorerSource;
 import dev.modelberth.internal.stages.StageKeys;
@@ -17,6 +18,8 @@ import dev.modelberth.pipeline.Stage;
 import dev.modelberth.pipeline.StageKey;
 import dev.modelberth.quantize.QuantizationPlan;
 import dev.modelberth.quantize.Recipe;
+import dev.modelberth.replies.ReplyCheck;
+import dev.modelberth.replies.ReplyCheckResult;
 import dev.modelberth.score.SafetyCheck;
 import dev.modelberth.score.SafetyResult;
 import dev.modelberth.score.SafetyScorer;
@@ -81,6 +84,9 @@ public final class Stages {
   /** The result of {@code stress}, which a rejected run has too. */
   public static final StageKey<StressResult> STRESS = StageKeys.STRESS;
 
+  /** The result of {@code replies}, which a rejected run has too. */
+  public static final StageKey<ReplyCheckResult> REPLIES = StageKeys.REPLIES;
+
   /** The result of the follow-up {@code profile}. */
   public static final StageKey<ProfileResult> PROFILE = StageKeys.PROFILE;
 
@@ -127,6 +133,15 @@ public final class Stages {
       StageKey<StressResult> result,
       UnaryOperator<StressCheck.Builder> check) {
     return new StressStage(name, endpoint, result, check);
+  }
+
+  /** Returns a stage like {@link Pipeline.Builder#replies}'s. */
+  public static Stage<ReplyCheckResult> replies(
+      String name,
+      StageKey<Endpoint> endpoint,
+      StageKey<ReplyCheckResult> result,
+      UnaryOperator<ReplyCheck.Builder> check) {
+    return new ReplyCheckStage(name, endpoint, result, check.apply(ReplyCheck.builder()).build());
   }
 
   /** Returns a stage like {@link FollowUp#profile}'s. */

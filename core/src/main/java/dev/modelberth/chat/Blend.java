@@ -8,8 +8,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.BiFunction;
-import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -76,31 +74,23 @@ public final class Blend implements Chat {
 
   @Override
   public Reply reply(Conversation conversation, Duration deadline) {
-    return firstReply(
-        conversation, deadline, (chat, limit) -> chat.reply(conversation, limit), () -> true);
+    return answer(ChatRequest.builder(conversation).deadline(deadline).build()).reply();
   }
 
   @Override
   public Reply stream(Conversation conversation, Duration deadline, Consumer<String> pieces) {
-    AtomicBoolean silent = new AtomicBoolean(true);
-    Consumer<String> watched =
-        piece -> {
-          silent.set(false);
-          pieces.accept(piece);
-        };
-    return firstReply(
-        conversation,
-        deadline,
-        (chat, limit) -> chat.stream(conversation, limit, watched),
-        silent::get);
+    return answer(ChatRequest.builder(conversation).deadline(deadline).onText(pieces).build())
+        .reply();
   }
 
-  private Reply firstReply(
-      Conversation conversation,
-      Duration allowed,
-      BiFunction<Chat, Duration, Reply> attempt,
-      BooleanSupplier mayFailOver) {
-    Deadline deadline = new Deadline(allowed);
+  @Override
+  public Answer answer(ChatRequest request) {
+    AtomicBoolean silent = new AtomicBoolean(true);
+    Consumer<String> heard = piece -> silent.set(false);
+    ChatRequest.Builder watched = request.toBuilder();
+    request.onText().map(heard::andThen).ifPresent(watched::onText);
+    request.onReasoning().map(heard::andThen).ifPresent(watched::onReasoning);
+    Deadline deadline = new Deadline(request.deadline().orElse(this.deadline));
     Map<String, RuntimeException> failures = new LinkedHashMap<>();
     while (!deadline.passed()) {
       List<Member> untried =
@@ -111,13 +101,14 @@ public final class Blend implements Chat {
       if (untried.isEmpty()) {
         break;
       }
-      Chat chat = route(conversation, untried).chat();
+      Chat chat = route(request.conversation(), untried).chat();
       Duration share = untried.size() == 1 ? deadline.left() : half(deadline.left());
       try {
-        Reply reply = attempt.apply(chat, Deadline.shorter(share, chat.deadline()));
-        return afterFailures(reply, failures, deadline);
+        Answer answer =
+            chat.answer(watched.deadline(Deadline.shorter(share, chat.deadline())).build());
+        return answer.toBuilder().reply(afterFailures(answer.reply(), failures, deadline)).build();
       } catch (RuntimeException e) {
-        if (Thread.currentThread().isInterrupted() || !mayFailOver.getAsBoolean()) {
+        if (Thread.currentThread().isInterrupted() || !silent.get()) {
           throw e;
         }
         failures.put(chat.name(), e);

@@ -48,4 +48,17 @@ public interface Chat {
 
   /** As {@link #stream(Conversation, Consumer)}, within this deadline. */
   Reply stream(Conversation conversation, Duration deadline, Consumer<String> pieces);
+
+  /**
+   * Replies or streams as the request asks, and returns the reply with its reasoning, its usage and
+   * why it ended. By default it knows only what {@link #reply} or {@link #stream} tells it.
+   */
+  default Answer answer(ChatRequest request) {
+    Duration deadline = request.deadline().orElseGet(this::deadline);
+    Reply reply =
+        request.streams()
+            ? stream(request.conversation(), deadline, request.onText().orElse(piece -> {}))
+            : reply(request.conversation(), deadline);
+    return Answer.builder(reply).build();
+  }
 }

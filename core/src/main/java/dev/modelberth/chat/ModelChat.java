@@ -1,27 +1,22 @@
 package dev.modelberth.chat;
 
 import dev.modelberth.format.Conversation;
+import dev.modelberth.format.Prompt;
 import dev.modelberth.format.PromptFormatter;
 import dev.modelberth.format.Tokenizer;
-import dev.modelberth.inference.Completion;
 import dev.modelberth.inference.CompletionRequest;
-import dev.modelberth.inference.Dialect;
 import dev.modelberth.inference.Endpoint;
 import dev.modelberth.inference.GenerationParams;
 import dev.modelberth.inference.InferenceClient;
-import dev.modelberth.inference.Input;
-import dev.modelberth.score.Candidate;
 import dev.modelberth.score.RewardModel;
 import java.time.Duration;
-import java.util.Comparator;
-import java.util.List;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Replies from one model: formats the conversation, generates N candidates in one request, cuts
- * each at its earliest stop word, and returns the one that the reward model scores highest.
+ * Replies from one model: formats the conversation, generates N candidates in one request, takes
+ * the reasoning off each, cuts it at its earliest stop word, and returns the one that the reward
+ * model scores highest.
  *
  * <pre>{@code
  * try (ModelChat chat = ModelChat.builder("smol", endpoint, client, tokenizer)
@@ -36,17 +31,14 @@ public final class ModelChat implements Chat, AutoCloseable {
   /** The time limit ends a call. The client's own comes later, so that the two never race. */
   private static final Duration CLIENT_SLACK = Duration.ofSeconds(1);
 
-  /** The limit of OpenAI's API, and by default of vLLM. */
-  private static final int MOST_STOP_STRINGS = 4;
+  // A piece crosses to the caller's thread as one string, behind a mark of its kind.
+  private static final char TEXT = 'T';
+  private static final char REASONING = 'R';
 
   private final String name;
-  private final Endpoint endpoint;
-  private final InferenceClient client;
   private final Tokenizer tokenizer;
   private final PromptFormatter formatter;
-  private final GenerationParams generation;
-  private final StopWords stopWords;
-  private final List<Integer> stopTokenIds;
+  private final Generator generator;
   private final boolean logProbabilities;
   private final Duration deadline;
   private final CallGuard guard;
@@ -54,21 +46,13 @@ public final class ModelChat implements Chat, AutoCloseable {
 
   private ModelChat(Builder builder) {
     this.name = builder.name;
-    this.endpoint = builder.endpoint;
-    this.client = builder.client;
+
     this.tokenizer = builder.tokenizer;
     this.formatter = builder.formatter;
-    this.stopWords =
-        new StopWords(
-            Stream.concat(builder.generation.stopWords().stream(), formatter.stopWords().stream())
-                .toList());
-    // vLLM takes control tokens out of the text before it looks for stop words.
-    this.stopTokenIds =
-        stopWords.words().stream()
-            .flatMap(word -> tokenizer.controlTokenId(word).stream().boxed())
-            .toList();
-    this.generation = asServed(builder.generation);
-    this.logProbabilities = generation.bestOf() > 1 && builder.reward.needsLogProbabilities();
+    this.generator =
+        new Generator(builder.endpoint, builder.client, tokenizer, formatter, builder.generation);
+    this.logProbabilities =
+        generator.generation().bestOf() > 1 && builder.reward.needsLogProbabilities();
     this.deadline = builder.deadline;
     CallGuard.Limits limits =
         new CallGuard.Limits(
@@ -106,75 +90,79 @@ public final class ModelChat implements Chat, AutoCloseable {
     return guard.isAvailable();
   }
 
-  /** What {@link #reply} would send to the server, for a load test that must send the same. */
-  public CompletionRequest request(Conversation conversation) {
-    return replyRequest(conversation, deadline);
-  }
-
-  @Override
-  public Reply reply(Conversation conversation, Duration allowed) {
-    Deadline deadline = new Deadline(allowed);
-    CompletionRequest request = replyRequest(conversation, allowed);
-    Completion completion = guard.call(deadline.left(), () -> client.complete(endpoint, request));
-    List<Candidate> candidates = completion.candidates().stream().map(this::cut).toList();
-    return bestOf.choose(conversation, candidates, deadline);
-  }
-
-  @Override
-  public Reply stream(Conversation conversation, Duration allowed, Consumer<String> pieces) {
-    Deadline deadline = new Deadline(allowed);
-    CompletionRequest request = request(conversation, allowed).build();
-    Candidate only = guard.stream(deadline.left(), relay -> generate(request, relay), pieces);
-    return Reply.of(name, only, deadline.elapsed());
-  }
-
-  private Candidate generate(CompletionRequest request, Consumer<String> pieces) {
-    StopWordFilter holdBack = new StopWordFilter(stopWords, pieces);
-    Completion completion = client.stream(endpoint, request, holdBack::accept);
-    holdBack.finish();
-    return cut(completion.candidates().get(0));
-  }
-
   /**
-   * The parameters in a form that the server takes, for the same reply. Stop words that it is not
-   * sent still cut the text here.
+   * What {@link #reply} would send to the server, for a load test that must send the same. Such a
+   * test can't end a reply at a stop word as the chat does, so unless the model thinks, the server
+   * is asked to.
    */
-  private GenerationParams asServed(GenerationParams wanted) {
-    GenerationParams.Builder served = wanted.toBuilder().stopWords(stopWords.words());
-    if (endpoint.dialect() == Dialect.LLAMA_CPP) {
-      return served.build();
-    }
-    if (wanted.temperature() == 0) {
-      served.bestOf(1); // All would be the same, so vLLM refuses to make several.
-    }
-    // Control tokens come last, since their ids stop a reply too.
-    Comparator<String> textFirst =
-        Comparator.comparing(word -> tokenizer.controlTokenId(word).isPresent());
-    return served
-        .stopWords(stopWords.words().stream().sorted(textFirst).limit(MOST_STOP_STRINGS).toList())
+  public CompletionRequest request(Conversation conversation) {
+    return generator
+        .requestWithAllStopWords(format(conversation))
+        .logProbabilities(logProbabilities)
+        .timeout(deadline.plus(CLIENT_SLACK))
         .build();
   }
 
-  private CompletionRequest replyRequest(Conversation conversation, Duration allowed) {
-    return request(conversation, allowed).logProbabilities(logProbabilities).build();
+  @Override
+  public Reply reply(Conversation conversation, Duration deadline) {
+    return answer(ChatRequest.builder(conversation).deadline(deadline).build()).reply();
   }
 
-  private CompletionRequest.Builder request(Conversation conversation, Duration allowed) {
+  @Override
+  public Reply stream(Conversation conversation, Duration deadline, Consumer<String> pieces) {
+    return answer(ChatRequest.builder(conversation).deadline(deadline).onText(pieces).build())
+        .reply();
+  }
+
+  @Override
+  public Answer answer(ChatRequest asked) {
+    Duration allowed = asked.deadline().orElse(this.deadline);
+    Deadline deadline = new Deadline(allowed);
+    Prompt prompt = format(asked.conversation());
+    CompletionRequest request =
+        generator
+            .request(prompt, asked.streams() ? 1 : generator.generation().bestOf())
+            .logProbabilities(logProbabilities && !asked.streams())
+            .timeout(allowed.plus(CLIENT_SLACK))
+            .build();
+    Generator.Generated generated =
+        asked.streams()
+            ? relay(prompt, request, asked, deadline)
+            : guard.call(
+                deadline.left(),
+                () ->
+                    generator.generate(
+                        prompt, request, generator.needsStream(request), piece -> {}, piece -> {}));
+    Reply reply = bestOf.choose(asked.conversation(), generated.candidates(), deadline);
+    CandidateReader chosen = generated.readers().get(reply.chosen());
+    return Answer.builder(reply)
+        .reasoning(chosen.reasoning())
+        .finishReason(chosen.finishReason(generator::isControlToken))
+        .usage(prompt.tokenCount(), generated.outputTokens())
+        .build();
+  }
+
+  private Generator.Generated relay(
+      Prompt prompt, CompletionRequest request, ChatRequest asked, Deadline deadline) {
+    return guard.stream(
+        deadline.left(),
+        relay ->
+            generator.generate(
+                prompt,
+                request,
+                true,
+                piece -> relay.accept(TEXT + piece),
+                piece -> relay.accept(REASONING + piece)),
+        marked ->
+            (marked.charAt(0) == TEXT ? asked.onText() : asked.onReasoning())
+                .ifPresent(consumer -> consumer.accept(marked.substring(1))));
+  }
+
+  private Prompt format(Conversation conversation) {
     if (guard.isClosed()) {
       throw new ChatException(ChatException.Reason.CLOSED, name + " is closed.", null);
     }
-    int[] ids = formatter.format(conversation, tokenizer, generation.maxInputTokens()).tokenIds();
-    return CompletionRequest.builder(Input.tokens(ids))
-        .generation(generation)
-        .stopTokenIds(stopTokenIds)
-        .timeout(allowed.plus(CLIENT_SLACK));
-  }
-
-  private Candidate cut(Completion.Candidate generated) {
-    String text = stopWords.cut(generated.text());
-    boolean truncated =
-        generated.finishReason().equals("length") && text.equals(generated.text().strip());
-    return new Candidate(text, generated.meanLogProbability(), truncated);
+    return formatter.format(conversation, tokenizer, generator.generation().maxInputTokens());
   }
 
   /** Ends the replies in progress, and the chat's threads. */
@@ -206,7 +194,10 @@ public final class ModelChat implements Chat, AutoCloseable {
       this.tokenizer = tokenizer;
     }
 
-    /** Its stop words count along with those of the generation parameters. Default: ChatML. */
+    /**
+     * Its stop words count along with those of the generation parameters, and the model's own ends
+     * of a turn. Default: ChatML.
+     */
     public Builder formatter(PromptFormatter formatter) {
       this.formatter = formatter;
       return this;

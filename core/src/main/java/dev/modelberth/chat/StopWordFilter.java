@@ -1,5 +1,6 @@
 package dev.modelberth.chat;
 
+import java.util.Optional;
 import java.util.function.Consumer;
 
 /**
@@ -27,6 +28,16 @@ final class StopWordFilter {
     boolean halfCharacter = clear > 0 && Character.isHighSurrogate(received.charAt(clear - 1));
     // Trailing white space waits too: it is dropped if the reply ends there.
     send(received.substring(0, halfCharacter ? clear - 1 : clear).strip());
+  }
+
+  /** The stop word that has ended the text, if no later chunk can change that. */
+  Optional<String> stopWord() {
+    return stopWords.wordAt(received, clear);
+  }
+
+  /** What has been received past the {@link #stopWord}. */
+  String rest() {
+    return received.substring(clear + stopWord().orElseThrow().length());
   }
 
   /** Sends what was held back for a stop word that never came, and returns the whole reply. */

@@ -2,10 +2,11 @@ package dev.modelberth.chat;
 
 import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 
 /**
- * Turns generated text into a reply. Servers are sent the stop words too, but differ in whether
- * they leave them in the text and in the white space that they keep, so the last word is ours.
+ * Finds where a reply ends. A stop word of white space alone, such as a line end, counts only once
+ * the reply has begun.
  */
 final class StopWords {
   private final List<String> words;
@@ -22,7 +23,7 @@ final class StopWords {
   String cut(String text) {
     int end = text.length();
     for (String word : words) {
-      int at = text.indexOf(word);
+      int at = text.indexOf(word, earliest(word, text));
       if (at >= 0 && at < end) {
         end = at;
       }
@@ -37,11 +38,23 @@ final class StopWords {
   int firstPossibleStart(String text, int from) {
     for (int at = from; at < text.length(); at++) {
       for (String word : words) {
-        if (text.regionMatches(at, word, 0, Math.min(word.length(), text.length() - at))) {
+        if (text.regionMatches(at, word, 0, Math.min(word.length(), text.length() - at))
+            && at >= earliest(word, text)) {
           return at;
         }
       }
     }
     return text.length();
+  }
+
+  /** The stop word that starts at this index, if one does. */
+  Optional<String> wordAt(String text, int index) {
+    return words.stream()
+        .filter(word -> text.startsWith(word, index) && index >= earliest(word, text))
+        .findFirst();
+  }
+
+  private static int earliest(String word, String text) {
+    return word.isBlank() ? text.length() - text.stripLeading().length() : 0;
   }
 }

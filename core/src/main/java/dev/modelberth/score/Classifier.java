@@ -37,6 +37,7 @@ public final class Classifier implements AutoCloseable {
       Stream.concat(
               Stream.of(ClassifierConfig.FILE_NAME, ClassifierHead.FILE_NAME),
               Tokenizer.FILE_NAMES.stream())
+          .distinct()
           .toList();
 
   private static final int MAX_FILE_BYTES = 256 << 20;

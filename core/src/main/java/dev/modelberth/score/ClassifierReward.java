@@ -42,7 +42,11 @@ public final class ClassifierReward implements RewardModel {
       throw new IllegalArgumentException(
           "A reward model's budget must be at least 1 token, but is " + maxInputTokens + ".");
     }
-    PromptFormatter withoutCue = formatter.toBuilder().responseTemplate("").build();
+    PromptFormatter withoutCue =
+        (formatter.usesModelTemplate()
+                ? formatter.toBuilder().variable("add_generation_prompt", false)
+                : formatter.toBuilder().responseTemplate(""))
+            .build();
     return new ClassifierReward(classifier, withoutCue, maxInputTokens, Optional.empty());
   }
 

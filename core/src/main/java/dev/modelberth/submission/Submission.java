@@ -28,7 +28,7 @@ public final class Submission {
   private final @Nullable String base;
   private final String developer;
   private final @Nullable String displayName;
-  private final PromptFormatter formatter;
+  private final @Nullable PromptFormatter formatter;
   private final GenerationParams generation;
   private final String rewardModel;
   private final SortedMap<String, String> labels;
@@ -48,7 +48,8 @@ public final class Submission {
   }
 
   /**
-   * Starts a submission with the ChatML formatter and the default generation parameters.
+   * Starts a submission with the default generation parameters, and no formatter {@linkplain
+   * #namesFormatter named}.
    *
    * @param repository a name that the host's model source knows: by default a Hub repository or a
    *     folder
@@ -104,17 +105,33 @@ public final class Submission {
     return Optional.ofNullable(displayName);
   }
 
+  /** The one that was named or settled on, and until then ChatML. */
   public PromptFormatter formatter() {
-    return formatter;
+    return formatter != null ? formatter : PromptFormatter.chatMl();
+  }
+
+  /**
+   * False while the formatter is left open. The first run that reads the model then settles it: the
+   * model's own template if it has one that is not ChatML, and else ChatML. It makes no difference
+   * to {@link #equals}.
+   */
+  public boolean namesFormatter() {
+    return formatter != null;
   }
 
   public GenerationParams generation() {
     return generation;
   }
 
-  /** Where a reply ends: the generation parameters' stop words, and the formatter's. */
+  /**
+   * Where a reply ends: the generation parameters' stop words, and the formatter's. The model's own
+   * template does without the default newline.
+   */
   public List<String> stopWords() {
-    return Stream.concat(generation.stopWords().stream(), formatter.stopWords().stream())
+    boolean none = formatter().usesModelTemplate() && !generation.namesStopWords();
+    return Stream.concat(
+            none ? Stream.empty() : generation.stopWords().stream(),
+            formatter().stopWords().stream())
         .distinct()
         .toList();
   }
@@ -174,7 +191,7 @@ public final class Submission {
         base(),
         developer,
         displayName(),
-        formatter,
+        formatter(),
         generation,
         rewardModel,
         labels,
@@ -188,7 +205,7 @@ public final class Submission {
     private @Nullable String base;
     private String developer = "";
     private @Nullable String displayName;
-    private PromptFormatter formatter = PromptFormatter.chatMl();
+    private @Nullable PromptFormatter formatter;
     private GenerationParams generation = GenerationParams.defaults();
     private String rewardModel = DEFAULT_REWARD_MODEL;
     private final Map<String, String> labels = new HashMap<>();

@@ -12,7 +12,9 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.github.tomakehurst.wiremock.client.WireMock;
 import dev.modelberth.chat.ChatException.Reason;
+import dev.modelberth.format.PromptFormatter;
 import dev.modelberth.inference.GenerationParams;
 import dev.modelberth.score.Candidate;
 import dev.modelberth.score.RewardModel;
@@ -61,7 +63,7 @@ class ModelChatTest {
   @Test
   void anEmptyCandidateLosesHoweverLikelyItIs() {
     Reply reply =
-        choosingBy(RewardModel.meanLogProbability(), " \nlong and likely", "a", "ab").reply(HELLO);
+        choosingBy(RewardModel.meanLogProbability(), " ".repeat(20), "a", "ab").reply(HELLO);
 
     assertThat(reply.text()).isEqualTo("ab");
     assertThat(reply.scores().get(0)).isEmpty();
@@ -95,20 +97,21 @@ class ModelChatTest {
     // tokenizer.json has <|endoftext|> at 0, and the formatter's <|im_end|> at 2.
     JsonNode request = SERVER.requests("m").get(0);
     assertThat(request.get("stop_token_ids")).map(JsonNode::asInt).contains(0, 2);
-    assertThat(request.get("stop")).map(JsonNode::asText).contains("You:", "<|im_end|>");
+    assertThat(request.get("stop"))
+        .map(JsonNode::asText)
+        .contains("<|im_end|>")
+        .doesNotContain("You:");
     assertThat(request.get("prompt")).allMatch(JsonNode::isInt);
   }
 
   @Test
-  void sendsFourStopStringsAndCutsAtTheOthersItself() {
-    Chat chat =
+  void cutsAtStopWordsItselfAndGivesALoadTestFourToSend() {
+    ModelChat chat =
         SERVER.chat(
             "m", candidates("Hi E there"), it -> it.generation(bestOf(1, "A", "B", "C", "D", "E")));
 
     assertThat(chat.reply(HELLO).text()).isEqualTo("Hi");
-    assertThat(SERVER.requests("m").get(0).get("stop"))
-        .map(JsonNode::asText)
-        .containsExactly("A", "B", "C", "D");
+    assertThat(chat.request(HELLO).generation().stopWords()).containsExactly("A", "B", "C", "D");
   }
 
   @Test
@@ -270,5 +273,54 @@ class ModelChatTest {
     assertThat(Thread.interrupted()).isTrue();
     assertThat(reason).isEqualTo(Reason.INTERRUPTED);
     assertThat(chat.isAvailable()).isTrue();
+  }
+
+  @Test
+  void aReplyMayOpenWithALineEndOrWithReasoning() {
+    assertThat(SERVER.chat("a", chunks("\n", "Paris", "\nUser:")).reply(HELLO).text())
+        .isEqualTo("Paris");
+    List<String> thoughts = new ArrayList<>();
+    List<String> words = new ArrayList<>();
+
+    Answer answer =
+        Blend.builder("b")
+            .member(SERVER.chat("b", chunks("<think>\nh", "mm</think> Par", "is\nUser:")), 1)
+            .build()
+            .answer(
+                ChatRequest.builder(HELLO).onReasoning(thoughts::add).onText(words::add).build());
+
+    assertThat(thoughts).containsExactly("h", "mm");
+    assertThat(words).containsExactly("Par", "is");
+    assertThat(List.of(answer.reasoning(), answer.text())).containsExactly("hmm", "Paris");
+    assertThat(answer.finishReason()).isEqualTo(FinishReason.STOP_WORD);
+  }
+
+  @Test
+  void withTheModelsTemplateALineEndStopsOnlyIfItIsNamed() {
+    StandIn.Options own = chat -> chat.formatter(PromptFormatter.modelTemplate());
+
+    assertThat(SERVER.chat("a", candidates("One\nTwo"), own).reply(HELLO).text())
+        .isEqualTo("One\nTwo");
+    assertThat(SERVER.requests("a").get(0).get("stop_token_ids"))
+        .map(JsonNode::asInt)
+        .containsExactly(2);
+    assertThat(
+            SERVER
+                .chat(
+                    "b",
+                    candidates("One\nTwo"),
+                    chat -> own.apply(chat).generation(bestOf(1, "\n")))
+                .reply(HELLO)
+                .text())
+        .isEqualTo("One");
+  }
+
+  @Test
+  void aStopWordEndsTheCallWithoutWaitingForTheServer() {
+    String endless = StandIn.events("Hi\n") + StandIn.events("more").repeat(600);
+
+    Chat chat = SERVER.chat("m", WireMock.ok(endless).withChunkedDribbleDelay(200, 60_000));
+
+    assertThat(chat.reply(HELLO, Duration.ofSeconds(20)).text()).isEqualTo("Hi");
   }
 }

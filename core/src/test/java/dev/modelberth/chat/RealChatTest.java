@@ -18,6 +18,8 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** SmolLM2 on llama-server. */
 class RealChatTest {
@@ -84,5 +86,37 @@ class RealChatTest {
 
     assertThat(greedy(noCue)).startsWith("assistant");
     assertThat(greedy(noCue, "<|im_start|>")).isEmpty();
+  }
+
+  /** The cue is a pattern that the model goes on with. */
+  @ParameterizedTest
+  @CsvSource({"↵Paris↵, ''", "<think>↵hmm</think> Paris↵, hmm"})
+  void aModelThatOpensWithALineEndOrReasoningSaysParis(String generated, String reasoning) {
+    PromptFormatter pattern =
+        PromptFormatter.builder()
+            .responseTemplate(("Answer:" + generated.replace('↵', '\n')).repeat(5) + "Answer:")
+            .build();
+
+    try (ModelChat chat =
+        chat(pattern, g -> g.temperature(0).maxOutputTokens(40).stopWords("\n"))) {
+      Answer answer = chat.answer(ChatRequest.of(QUESTION));
+
+      assertThat(List.of(answer.reasoning(), answer.text())).containsExactly(reasoning, "Paris");
+      assertThat(answer.outputTokens().orElseThrow()).isLessThan(15);
+    }
+  }
+
+  @Test
+  void withItsOwnTemplateTheModelEndsItsTurnItself() {
+    try (ModelChat chat =
+        chat(PromptFormatter.modelTemplate(), g -> g.temperature(0).maxOutputTokens(40))) {
+      Answer answer =
+          chat.answer(
+              ChatRequest.of(
+                  Conversation.builder().user("What is the capital of France?").build()));
+
+      assertThat(answer.text()).contains("Paris");
+      assertThat(answer.finishReason()).isEqualTo(FinishReason.END_OF_TURN);
+    }
   }
 }

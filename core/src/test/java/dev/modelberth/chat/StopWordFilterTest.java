@@ -81,7 +81,10 @@ class StopWordFilterTest {
       @ForAll("texts") List<String> chunks, @ForAll("texts") List<String> stopWords) {
     String whole = String.join("", chunks);
     Matcher earliest =
-        Pattern.compile(stopWords.stream().map(Pattern::quote).collect(Collectors.joining("|")))
+        Pattern.compile(
+                stopWords.stream()
+                    .map(word -> (word.isBlank() ? "(?<=\\S\\s{0,24})" : "") + Pattern.quote(word))
+                    .collect(Collectors.joining("|")))
             .matcher(whole);
     String expected = (earliest.find() ? whole.substring(0, earliest.start()) : whole).strip();
 

@@ -38,6 +38,7 @@ class ArchitectureTest {
       Map.ofEntries(
           uses("internal"),
           uses("internal.base"),
+          uses("replies", "chat", "score", "format", "stress"),
           uses("format"),
           uses("inference"),
           uses("stress", "inference"),
@@ -52,7 +53,7 @@ class ArchitectureTest {
           uses("score", "format", "inference"),
           uses("chat", "score", "format", "inference"),
           uses("record", "submission", "stress", "format", "inference"),
-          uses("registry", "pipeline", "submission", "arena"),
+          uses("registry", "format", "pipeline", "submission", "arena"),
           uses(
               "kubernetes",
               "pipeline",
@@ -66,6 +67,7 @@ class ArchitectureTest {
           uses("serving", "pipeline", "chat", "score", "source", "store", "inference"),
           uses(
               "internal.stages",
+              "replies",
               "serving",
               "pipeline",
               "upload",

@@ -15,15 +15,15 @@ import java.util.regex.Pattern;
  * not as a Unigram piece.
  */
 final class ControlTokenAliases {
-  private final String stem = "<" + UUID.randomUUID().toString().replace("-", "") + "n";
-  private final Pattern anyAlias = Pattern.compile(stem + "\\d+>");
+  private static final String STEM = "<" + UUID.randomUUID().toString().replace("-", "") + "n";
+  private static final Pattern ANY_ALIAS = Pattern.compile(STEM + "\\d+>");
   private final Map<String, String> aliasByText = new HashMap<>();
   private final Map<String, String> textByAlias = new HashMap<>();
 
   ControlTokenAliases(ControlTokens controls) {
     for (ControlTokens.Token token : controls.all()) {
-      aliasByText.put(token.text(), stem + token.id() + ">");
-      textByAlias.put(stem + token.id() + ">", token.text());
+      aliasByText.put(token.text(), STEM + token.id() + ">");
+      textByAlias.put(STEM + token.id() + ">", token.text());
     }
   }
 
@@ -34,7 +34,7 @@ final class ControlTokenAliases {
 
   /** Decoded text, with the tokens' real names. */
   String restore(String decoded) {
-    return anyAlias
+    return ANY_ALIAS
         .matcher(decoded)
         .replaceAll(alias -> Matcher.quoteReplacement(textByAlias.getOrDefault(alias.group(), "")));
   }

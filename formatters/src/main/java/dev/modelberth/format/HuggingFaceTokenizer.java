@@ -44,7 +44,9 @@ final class HuggingFaceTokenizer implements Tokenizer {
     WordBoundaries possible = WordBoundaries.of(definition, controls);
     aliases = new ControlTokenAliases(controls);
     aliases.applyTo(definition);
-    engine = new NativeTokenizer(definition.putNull("post_processor").toString());
+    String json = definition.putNull("post_processor").toString();
+    TokenizerTrial.require(json, files);
+    engine = new NativeTokenizer(json);
     try {
       atStart = cacheAfter("", 1 << 10, engine);
       afterControl = cacheAfter(aliases.any(), 1 << 12, engine);

@@ -2,17 +2,37 @@ package dev.modelberth.format;
 
 import ai.djl.huggingface.tokenizers.jni.LibUtils;
 import ai.djl.huggingface.tokenizers.jni.TokenizersLibrary;
+import ai.djl.util.Utils;
+import java.io.IOException;
+import java.lang.ref.PhantomReference;
+import java.lang.ref.Reference;
+import java.lang.ref.ReferenceQueue;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.Comparator;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.StampedLock;
 import java.util.function.LongFunction;
+import java.util.stream.Stream;
 
 /**
- * Hugging Face's Rust tokenizer, through DJL's binding. This is the only class that needs DJL.
+ * Hugging Face's Rust tokenizer, through DJL's binding. Only this and its {@link TokenizerTrial}
+ * need DJL.
  *
  * <p>It calls the binding directly, because DJL's own wrapper reports usage, truncates at 512
  * tokens, and copies offsets and masks that we don't read.
  */
 final class NativeTokenizer implements AutoCloseable {
+  /** Tokenizers that were never closed. The next load frees them, so that no thread has to. */
+  private static final ReferenceQueue<NativeTokenizer> COLLECTED = new ReferenceQueue<>();
+
+  private static final Map<Reference<?>, Long> HANDLES = new ConcurrentHashMap<>();
+
+  private final Reference<NativeTokenizer> reference = new PhantomReference<>(this, COLLECTED);
   private final StampedLock lock = new StampedLock();
   private final long handle;
   private volatile boolean closed;
@@ -46,9 +66,30 @@ final class NativeTokenizer implements AutoCloseable {
     }
   }
 
+  /** Where DJL has unpacked the library that it loaded. */
+  static Path libraryFile() throws IOException {
+    String name = System.mapLibraryName("tokenizers");
+    try (Stream<Path> files = Files.walk(Utils.getEngineCacheDir("tokenizers"))) {
+      return files
+          .filter(file -> file.endsWith(name) && file.getParent().toString().contains("-cpu-"))
+          .max(Comparator.comparingLong(file -> file.toFile().lastModified()))
+          .orElseThrow(() -> new NoSuchFileException(name))
+          .toAbsolutePath();
+    }
+  }
+
+  private static void free(Reference<?> reference) {
+    Optional.ofNullable(HANDLES.remove(reference))
+        .ifPresent(TokenizersLibrary.LIB::deleteTokenizer);
+  }
+
   NativeTokenizer(String definition) {
+    for (Reference<?> collected; (collected = COLLECTED.poll()) != null; ) {
+      free(collected);
+    }
     try {
       handle = TokenizersLibrary.LIB.createTokenizerFromString(definition);
+      HANDLES.put(reference, handle);
     } catch (RuntimeException e) {
       throw new InvalidTokenizerException("tokenizer.json is malformed: " + e.getMessage(), e);
     }
@@ -88,6 +129,7 @@ final class NativeTokenizer implements AutoCloseable {
       return function.apply(handle);
     } finally {
       lock.unlockRead(stamp);
+      Reference.reachabilityFence(this);
     }
   }
 
@@ -109,10 +151,8 @@ final class NativeTokenizer implements AutoCloseable {
   public void close() {
     long stamp = lock.writeLock();
     try {
-      if (!closed) {
-        closed = true;
-        TokenizersLibrary.LIB.deleteTokenizer(handle);
-      }
+      closed = true;
+      free(reference);
     } finally {
       lock.unlockWrite(stamp);
     }

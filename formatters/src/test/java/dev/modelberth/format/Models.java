@@ -1,5 +1,6 @@
 package dev.modelberth.format;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.IOException;
@@ -7,6 +8,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
@@ -58,5 +60,19 @@ final class Models {
     Path file = ROOT.resolveSibling("shared").resolve(name);
     assumeTrue(Files.exists(file), "../shared/" + name + " is not beside this checkout");
     return file;
+  }
+
+  /** The files of the llama3 stand-in, to change. */
+  static Map<String, byte[]> standIn(String... namesAndTexts) {
+    try {
+      Map<String, byte[]> files = new HashMap<>();
+      files.put("tokenizer.json", Files.readAllBytes(folder("llama3").resolve("tokenizer.json")));
+      for (int i = 0; i < namesAndTexts.length; i += 2) {
+        files.put(namesAndTexts[i], namesAndTexts[i + 1].getBytes(UTF_8));
+      }
+      return files;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 }

@@ -207,6 +207,8 @@ class TokenizerTest {
           {"pre_tokenizer": {"type": "FixedLength", "length": 0}}                 | FixedLength
           {"model": {"continuing_subword_prefix": "######"}}                      | lacks the
           {"post_processor": {"special_tokens": null}}                            | adds <s>
+          {"decoder": {"type": "Strip", "content": "▁", "start": 0, "stop": 9}}   | tokenizer.json makes the native tokenizer crash
+          {"normalizer": {"type": "Replace", "pattern": {"Regex": "(a+a+)+$"}, "content": "b"}} | tokenizer.json makes the native tokenizer crash
           """)
   void refusesADamagedDefinition(String damage, String message) throws IOException {
     JsonNode damaged = JSON.readerForUpdating(definition("llama2")).readValue(damage);

@@ -11,6 +11,7 @@ public final class CompletionRequest {
   private final Input input;
   private final GenerationParams generation;
   private final List<Integer> stopTokenIds;
+  private final List<String> keptTokens;
   private final boolean logProbabilities;
   private final OptionalInt seed;
   private final Duration timeout;
@@ -19,6 +20,7 @@ public final class CompletionRequest {
     input = builder.input;
     generation = builder.generation;
     stopTokenIds = builder.stopTokenIds;
+    keptTokens = builder.keptTokens;
     logProbabilities = builder.logProbabilities;
     seed = builder.seed;
     timeout = builder.timeout;
@@ -40,6 +42,10 @@ public final class CompletionRequest {
     return stopTokenIds;
   }
 
+  public List<String> keptTokens() {
+    return keptTokens;
+  }
+
   public boolean logProbabilities() {
     return logProbabilities;
   }
@@ -57,6 +63,7 @@ public final class CompletionRequest {
     private final Input input;
     private GenerationParams generation = GenerationParams.defaults();
     private List<Integer> stopTokenIds = List.of();
+    private List<String> keptTokens = List.of();
     private boolean logProbabilities;
     private OptionalInt seed = OptionalInt.empty();
     private Duration timeout = Duration.ofSeconds(60);
@@ -77,6 +84,15 @@ public final class CompletionRequest {
      */
     public Builder stopTokenIds(Collection<Integer> ids) {
       stopTokenIds = List.copyOf(ids);
+      return this;
+    }
+
+    /**
+     * Names control tokens that must stay in the text, such as {@code </think>}. Servers drop the
+     * others, but vLLM can keep only all or none.
+     */
+    public Builder keptTokens(Collection<String> tokens) {
+      keptTokens = List.copyOf(tokens);
       return this;
     }
 

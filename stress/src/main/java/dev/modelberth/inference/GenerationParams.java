@@ -25,6 +25,7 @@ public final class GenerationParams {
   private final double presencePenalty;
   private final double frequencyPenalty;
   private final List<String> stopWords;
+  private final boolean namesStopWords;
   private final int maxInputTokens;
   private final int bestOf;
   private final int maxOutputTokens;
@@ -36,7 +37,8 @@ public final class GenerationParams {
     topK = builder.topK;
     presencePenalty = builder.presencePenalty;
     frequencyPenalty = builder.frequencyPenalty;
-    stopWords = builder.stopWords;
+    namesStopWords = builder.stopWords != null;
+    stopWords = builder.stopWords != null ? builder.stopWords : List.of("\n");
     maxInputTokens = builder.maxInputTokens;
     bestOf = builder.bestOf;
     maxOutputTokens = builder.maxOutputTokens;
@@ -104,6 +106,14 @@ public final class GenerationParams {
     return stopWords;
   }
 
+  /**
+   * False if {@link #stopWords} is only the default, which a model's own chat template does
+   * without. It makes no difference to {@link #equals} or {@link #toJson}.
+   */
+  public boolean namesStopWords() {
+    return namesStopWords;
+  }
+
   /** The prompt's budget. The default is 1,024. */
   public int maxInputTokens() {
     return maxInputTokens;
@@ -120,14 +130,13 @@ public final class GenerationParams {
   }
 
   public Builder toBuilder() {
-    return builder()
+    return (namesStopWords ? builder().stopWords(stopWords) : builder())
         .temperature(temperature)
         .topP(topP)
         .minP(minP)
         .topK(topK)
         .presencePenalty(presencePenalty)
         .frequencyPenalty(frequencyPenalty)
-        .stopWords(stopWords)
         .maxInputTokens(maxInputTokens)
         .bestOf(bestOf)
         .maxOutputTokens(maxOutputTokens);
@@ -188,7 +197,7 @@ public final class GenerationParams {
     private int topK = 40;
     private double presencePenalty;
     private double frequencyPenalty;
-    private List<String> stopWords = List.of("\n");
+    private @Nullable List<String> stopWords;
     private int maxInputTokens = 1024;
     private int bestOf = 1;
     private int maxOutputTokens = 64;
@@ -289,7 +298,7 @@ public final class GenerationParams {
           bestOf,
           "from 1 to " + MAX_BEST_OF);
       check(faults, maxOutputTokens >= 1, "max_output_tokens", maxOutputTokens, "at least 1");
-      if (stopWords.contains("")) {
+      if (stopWords != null && stopWords.contains("")) {
         faults.add("stopping_words holds an empty word, which would end every reply at once");
       }
       if (!faults.isEmpty()) {

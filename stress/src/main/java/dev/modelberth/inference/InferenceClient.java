@@ -39,7 +39,7 @@ public final class InferenceClient implements AutoCloseable {
 
   /** Generates the request's {@code bestOf} candidates. */
   public Completion complete(Endpoint endpoint, CompletionRequest request) {
-    return call(endpoint, request, null);
+    return call(endpoint, request, request.generation(), null);
   }
 
   /**
@@ -49,7 +49,22 @@ public final class InferenceClient implements AutoCloseable {
    * @return the whole reply, whose text is the pieces joined
    */
   public Completion stream(Endpoint endpoint, CompletionRequest request, Consumer<String> onText) {
-    return call(endpoint, request, onText);
+    GenerationParams single = request.generation().toBuilder().bestOf(1).build();
+    return call(
+        endpoint,
+        request,
+        single,
+        piece -> {
+          if (!piece.text().isEmpty()) {
+            onText.accept(piece.text());
+          }
+        });
+  }
+
+  /** As {@link #stream}, but for all of the request's {@code bestOf} candidates at once. */
+  public Completion streamAll(
+      Endpoint endpoint, CompletionRequest request, Consumer<CompletionPiece> onPiece) {
+    return call(endpoint, request, request.generation(), onPiece);
   }
 
   /** Lists what the server serves. llama-server answers to any name, so only this tells. */
@@ -85,18 +100,20 @@ public final class InferenceClient implements AutoCloseable {
   }
 
   private Completion call(
-      Endpoint endpoint, CompletionRequest request, @Nullable Consumer<String> onText) {
-    boolean stream = onText != null;
-    GenerationParams generation =
-        stream ? request.generation().toBuilder().bestOf(1).build() : request.generation();
+      Endpoint endpoint,
+      CompletionRequest request,
+      GenerationParams generation,
+      @Nullable Consumer<CompletionPiece> onPiece) {
+    boolean stream = onPiece != null;
     byte[] body =
         new RequestWriter(endpoint, generation)
             .stream(stream)
                 .stopTokenIds(request.stopTokenIds())
+                .keptTokens(request.keptTokens())
                 .logProbabilities(request.logProbabilities())
                 .seed(request.seed())
                 .write(request.input());
-    Reply reply = Reply.keepingText(endpoint.dialect(), generation.bestOf(), onText);
+    Reply reply = Reply.keepingText(endpoint.dialect(), generation.bestOf(), onPiece);
     return transport.send(
         transport.route(endpoint, endpoint.resolve(RequestWriter.path(request.input()))),
         body,

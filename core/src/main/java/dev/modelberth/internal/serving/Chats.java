@@ -100,7 +100,7 @@ public final class Chats implements AutoCloseable {
   private ModelChat.Builder builder(
       String id, Submission submission, Endpoint endpoint, Tokenizer tokenizer) {
     return ModelChat.builder(id, endpoint, client(), tokenizer)
-        .formatter(submission.formatter())
+        .formatter(DefaultFormatter.settle(submissions, id, submission, tokenizer).formatter())
         .generation(submission.generation())
         .rewardModel(rewards.named(submission.rewardModel()));
   }

@@ -1,7 +1,12 @@
 package dev.modelberth.internal.serving;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.modelberth.format.Tokenizer;
 import dev.modelberth.internal.Digests;
+import dev.modelberth.internal.Json;
+import dev.modelberth.internal.base.TextFiles;
 import dev.modelberth.pipeline.StageKey;
 import dev.modelberth.registry.internal.FactStore;
 import dev.modelberth.source.ModelSnapshot;
@@ -123,7 +128,31 @@ public final class PinnedModels implements AutoCloseable {
     return Tokenizer.FILE_NAMES.stream()
         .filter(snapshot::has)
         .filter(name -> !snapshot.has("tokenizer.json") || !name.matches("vocab.json|merges.txt"))
-        .collect(Collectors.toMap(name -> name, snapshot::read));
+        .collect(Collectors.toMap(name -> name, name -> shareable(name, snapshot.read(name))));
+  }
+
+  /**
+   * Of a model's settings only what a tokenizer reads, so that fine-tunes still have equal files.
+   */
+  private static byte[] shareable(String name, byte[] content) {
+    if (!name.equals("config.json") && !name.equals("generation_config.json")) {
+      return content;
+    }
+    try {
+      return Json.parse(TextFiles.decode(content, name)) instanceof ObjectNode settings
+          ? settings
+              .retain(
+                  "architectures",
+                  "is_encoder_decoder",
+                  "bos_token_id",
+                  "eos_token_id",
+                  "text_config")
+              .toString()
+              .getBytes(UTF_8)
+          : content;
+    } catch (IllegalArgumentException e) {
+      return content; // The tokenizer is more lenient, and else names the fault.
+    }
   }
 
   @Override

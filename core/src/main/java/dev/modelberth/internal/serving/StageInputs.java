@@ -31,8 +31,8 @@ public record StageInputs(
   /** For a stored submission. */
   public RunInputs forRun(String id) {
     return common(id)
-        .provide(StageKeys.SUBMISSION, values -> submissions.get(id).submission())
-        .provide(StageKeys.SOURCE, values -> models.pinned(id, values.get(StageKeys.SUBMISSION)))
+        .provide(StageKeys.SUBMISSION, values -> submission(id, values))
+        .provide(StageKeys.SOURCE, values -> models.pinned(id, submissions.get(id).submission()))
         .provide(
             StageKeys.TOKENIZER, values -> models.tokenizer(id, () -> values.get(StageKeys.SOURCE)))
         .provide(
@@ -48,9 +48,25 @@ public record StageInputs(
   /** For a plan alone, which stores nothing. */
   public RunInputs forPlan(Submission submission) {
     return common(SubmissionIds.of(SubmissionIds.nameOf(submission.repository()), 1))
-        .provide(StageKeys.SUBMISSION, values -> submission)
+        .provide(
+            StageKeys.SUBMISSION,
+            values ->
+                DefaultFormatter.tokenizerIfOpen(submission, values)
+                    .map(
+                        tokenizer ->
+                            submission.toBuilder()
+                                .formatter(DefaultFormatter.of(tokenizer))
+                                .build())
+                    .orElse(submission))
         .provide(StageKeys.SOURCE, values -> models.latest(submission))
         .provide(StageKeys.TOKENIZER, values -> models.tokenizer(values.get(StageKeys.SOURCE)));
+  }
+
+  private Submission submission(String id, Values values) {
+    Submission stored = submissions.get(id).submission();
+    return DefaultFormatter.tokenizerIfOpen(stored, values)
+        .map(tokenizer -> DefaultFormatter.settle(submissions, id, stored, tokenizer))
+        .orElse(stored);
   }
 
   private RunInputs common(String id) {

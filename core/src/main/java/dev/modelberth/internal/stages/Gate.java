@@ -2,6 +2,7 @@ package dev.modelberth.internal.stages;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.modelberth.inference.Endpoint;
 import dev.modelberth.pipeline.Stage;
 import dev.modelberth.pipeline.StageContext;
 import dev.modelberth.pipeline.StageKey;
@@ -48,5 +49,17 @@ public final class Gate {
               ? verdict.reason()
               : "inconclusive. " + verdict.reason());
     }
+  }
+
+  /**
+   * Unlike another stage, a check is not skipped along with its input: a skip never passes a gate.
+   */
+  static Endpoint toCheck(StageContext context, StageKey<Endpoint> endpoint) {
+    return context
+        .find(endpoint)
+        .orElseThrow(
+            () ->
+                new IllegalStateException(
+                    "There is no endpoint to check, because its stage was skipped."));
   }
 }

@@ -8,6 +8,7 @@ import dev.modelberth.pipeline.Codec;
 import dev.modelberth.pipeline.StageKey;
 import dev.modelberth.pipeline.internal.Journal;
 import dev.modelberth.quantize.QuantizationPlan;
+import dev.modelberth.replies.ReplyCheckResult;
 import dev.modelberth.score.SafetyResult;
 import dev.modelberth.serving.Serving;
 import dev.modelberth.source.ModelInfo;
@@ -40,6 +41,9 @@ public final class StageKeys {
       StageKey.of("modelberth.profile", Codec.of(ProfileResult::toJson, ProfileResult::parse));
   public static final StageKey<SafetyResult> SAFETY =
       StageKey.of("modelberth.safety", Codec.of(SafetyResult::toJson, SafetyResult::parse));
+  public static final StageKey<ReplyCheckResult> REPLIES =
+      StageKey.of(
+          "modelberth.replies", Codec.of(ReplyCheckResult::toJson, ReplyCheckResult::parse));
   public static final StageKey<Serving> SERVING = StageKey.unstored("modelberth.serving");
 
   private StageKeys() {}

@@ -32,15 +32,7 @@ public record StressStage(
 
   @Override
   public StressResult run(StageContext context) throws InterruptedException {
-    // Unlike another stage, a check is not skipped along with its input: a skip never passes a
-    // gate.
-    Endpoint target =
-        context
-            .find(endpoint)
-            .orElseThrow(
-                () ->
-                    new IllegalStateException(
-                        "There is no endpoint to check, because its stage was skipped."));
+    Endpoint target = Gate.toCheck(context, endpoint);
     StressResult result;
     try (ModelChat chat = context.get(StageKeys.SERVING).openChat(target)) {
       StressCheck.Builder check = UserLoad.check(context, chat).progress(UserLoad.relay(context));

@@ -1,5 +1,6 @@
 package dev.modelberth.registry.internal;
 
+import dev.modelberth.format.PromptFormatter;
 import dev.modelberth.pipeline.internal.StoredValue;
 import dev.modelberth.pipeline.internal.Workflow;
 import dev.modelberth.submission.StatusChange;
@@ -10,11 +11,13 @@ import dev.modelberth.submission.SubmissionRefusedException;
 import dev.modelberth.submission.SubmissionStatus;
 import dev.modelberth.submission.UnknownSubmissionException;
 import dev.modelberth.submission.internal.SubmissionIds;
+import dev.modelberth.submission.internal.SubmissionJson;
 import java.sql.SQLException;
 import java.time.Clock;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
@@ -74,19 +77,36 @@ public final class SubmissionStore {
   }
 
   private static Optional<String> withKeyOf(Sql sql, Draft draft) throws SQLException {
-    Optional<StoredSubmission> earlier =
+    Optional<Map.Entry<String, String>> earlier =
         sql.first(
-            "SELECT * FROM mb_submissions WHERE idempotency_key = ?",
-            SubmissionRow::read,
+            "SELECT id, spec FROM mb_submissions WHERE idempotency_key = ?",
+            row -> Map.entry(row.text("id"), row.text("spec")),
             draft.idempotencyKey());
-    if (earlier.isPresent() && !earlier.get().submission().equals(draft.submission())) {
+    if (earlier.isPresent()
+        && !SubmissionJson.matches(earlier.get().getValue(), draft.submission())) {
       throw new SubmissionRefusedException(
           draft.submission(),
           "its idempotency key was used for "
-              + earlier.get().id()
+              + earlier.get().getKey()
               + ", which is a different submission.");
     }
-    return earlier.map(StoredSubmission::id);
+    return earlier.map(Map.Entry::getKey);
+  }
+
+  /** Gives a formatter to a submission that has left its own open. Returns it as it is now. */
+  public Submission settleFormatter(String id, PromptFormatter formatter) {
+    return database.write(
+        sql -> {
+          String spec =
+              sql.first(
+                      "SELECT spec FROM mb_submissions WHERE id = ?${locked}",
+                      row -> row.text("spec"),
+                      id)
+                  .orElseThrow(() -> new UnknownSubmissionException(id));
+          String settled = SubmissionJson.settle(spec, formatter);
+          sql.update("UPDATE mb_submissions SET spec = ? WHERE id = ?", settled, id);
+          return SubmissionJson.read(settled);
+        });
   }
 
   public Optional<StoredSubmission> find(String id) {

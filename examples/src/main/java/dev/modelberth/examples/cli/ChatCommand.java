@@ -4,21 +4,25 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import dev.modelberth.ModelberthBuilder;
+import dev.modelberth.chat.Answer;
 import dev.modelberth.chat.Chat;
 import dev.modelberth.chat.ChatException;
+import dev.modelberth.chat.ChatRequest;
+import dev.modelberth.chat.FinishReason;
 import dev.modelberth.chat.Reply;
 import dev.modelberth.format.Conversation;
+import dev.modelberth.format.Role;
 import dev.modelberth.format.Turn;
 import dev.modelberth.submission.Submission;
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -42,11 +46,10 @@ final class ChatCommand extends Subcommand {
   @Option(names = "--candidates", description = "Show every candidate and its score.")
   private boolean candidates;
 
-  @Option(
-      names = "--conversation",
-      paramLabel = "FILE",
-      description = "The persona, names and history to start from.")
-  private @Nullable Path conversationFile;
+  @Mixin private ConversationOptions start = new ConversationOptions();
+
+  @Option(names = "--reasoning", description = "Show each reply's reasoning.")
+  private boolean reasoning;
 
   @Option(names = "--deadline", paramLabel = "TIME", description = "For a reply. Default: 2m")
   private Duration deadline = Duration.ofMinutes(2);
@@ -58,9 +61,9 @@ final class ChatCommand extends Subcommand {
 
   @Override
   public Integer call() {
-    if (conversationFile != null) {
-      conversation = Conversation.read(conversationFile);
-    }
+    start
+        .read(warning -> err().println("warning: " + warning))
+        .ifPresent(read -> conversation = read);
     try (Home home = Home.open(this, this::withDeadline)) {
       Chat chat = home.berth().chat(id);
       Submission submission = home.submissions().get(id).submission();
@@ -82,6 +85,14 @@ final class ChatCommand extends Subcommand {
         messages.isEmpty()
             ? new BufferedReader(new InputStreamReader(terminal().in(), UTF_8)).lines().iterator()
             : messages.iterator();
+    if (!json()
+        && conversation.turns().size() == 1
+        && conversation.turns().get(0).role() == Role.BOT) {
+      err()
+          .println(
+              ReplyView.printable(
+                  conversation.botName() + ": " + conversation.turns().get(0).message()));
+    }
     for (cueUser(); input.hasNext(); cueUser()) {
       String line = input.next().strip();
       if (line.equals("/quit")) {
@@ -112,7 +123,7 @@ final class ChatCommand extends Subcommand {
   private void ask(Chat chat, Conversation asked, boolean stream) {
     lastAsked = asked;
     try {
-      Reply reply = json() ? chat.reply(asked) : show(chat, asked, stream);
+      Answer reply = json() ? chat.answer(ChatRequest.of(asked)) : show(chat, asked, stream);
       replies.add(ReplyView.json(asked.turns().get(asked.turns().size() - 1).message(), reply));
       conversation = asked.with(Turn.bot(reply.text()));
     } catch (ChatException e) {
@@ -124,20 +135,27 @@ final class ChatCommand extends Subcommand {
     }
   }
 
-  private Reply show(Chat chat, Conversation asked, boolean stream) {
+  private Answer show(Chat chat, Conversation asked, boolean stream) {
     String cue = asked.botName() + ": ";
-    Reply reply;
+    Answer answer;
     if (stream) {
       write(cue);
       try {
-        reply = chat.stream(asked, this::write);
+        answer = chat.answer(ChatRequest.builder(asked).onText(this::write).build());
       } finally {
         out().println();
       }
     } else {
-      reply = chat.reply(asked);
-      write(cue + reply.text() + System.lineSeparator());
+      answer = chat.answer(ChatRequest.of(asked));
+      write(cue + answer.text() + System.lineSeparator());
     }
+    if (reasoning && !answer.reasoning().isEmpty()) {
+      out().println("  thought: " + ReplyView.printable(answer.reasoning()));
+    }
+    if (answer.finishReason() == FinishReason.LENGTH_WHILE_THINKING) {
+      err().println("warning: the model spent all of max_output_tokens on thinking.");
+    }
+    Reply reply = answer.reply();
     if (candidates) {
       out().println(ReplyView.candidates(reply));
     }
@@ -147,7 +165,7 @@ final class ChatCommand extends Subcommand {
     reply
         .rewardFailure()
         .ifPresent(why -> err().println("warning: this is the first candidate. " + why));
-    return reply;
+    return answer;
   }
 
   private void write(String text) {

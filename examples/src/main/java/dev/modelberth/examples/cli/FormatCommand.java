@@ -3,7 +3,6 @@ package dev.modelberth.examples.cli;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.modelberth.format.Conversation;
-import dev.modelberth.format.LintWarning;
 import dev.modelberth.format.Prompt;
 import dev.modelberth.format.PromptFormatter;
 import dev.modelberth.format.Tokenizer;
@@ -15,6 +14,7 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(name = "format", description = "Show the prompt that a model would read for a chat.")
@@ -25,16 +25,11 @@ final class FormatCommand extends Subcommand {
       required = true,
       paramLabel = "PRESET_OR_FILE",
       description =
-          "chatml, llama3, mistral, gemma, glm4, vicuna, pygmalion, history, or a file of JSON or"
-              + " a Python literal.")
+          "model (its own chat template), chatml, llama3, mistral, gemma, glm4, vicuna, pygmalion,"
+              + " history, or a file of JSON or a Python literal.")
   private String formatterName;
 
-  @Option(
-      names = "--conversation",
-      required = true,
-      paramLabel = "FILE",
-      description = "JSON with memory, prompt, bot_name, user_name and chat_history.")
-  private Path conversationFile;
+  @Mixin private ConversationOptions source = new ConversationOptions();
 
   @Option(
       names = "--tokenizer",
@@ -63,15 +58,26 @@ final class FormatCommand extends Subcommand {
           "--max-input-tokens needs --tokenizer, since only the model's tokenizer can count them.");
     }
     PromptFormatter formatter = Formatters.presetOrFile(formatterName);
-    Conversation conversation = Conversation.read(conversationFile);
+    if (formatter.usesModelTemplate() && tokenizerFolder == null) {
+      throw new IllegalArgumentException(
+          "The model's own template needs --tokenizer, the model's folder.");
+    }
+    List<String> warnings = new ArrayList<>();
+    Conversation conversation =
+        source
+            .read(warnings::add)
+            .orElseThrow(() -> new IllegalArgumentException("Give --conversation or --card."));
     if (tokenizerFolder == null) {
-      show(formatter.format(conversation), null, List.of());
+      show(formatter.format(conversation), null, warnings);
       return Exit.OK;
     }
     try (Tokenizer tokenizer = Tokenizer.load(tokenizerFolder)) {
       int budget = Objects.requireNonNullElse(maxInputTokens, Integer.MAX_VALUE);
       Prompt prompt = formatter.format(conversation, tokenizer, budget);
-      show(prompt, tokenizer, formatter.lint(tokenizer, stopWordsOf(formatter)));
+      formatter
+          .lint(tokenizer, stopWordsOf(formatter))
+          .forEach(warning -> warnings.add(warning.message()));
+      show(prompt, tokenizer, warnings);
     }
     return Exit.OK;
   }
@@ -81,20 +87,22 @@ final class FormatCommand extends Subcommand {
       return stopWords.stream().map(word -> word.replace("\\n", "\n")).toList();
     }
     List<String> words = new ArrayList<>(formatter.stopWords());
-    words.addAll(GenerationParams.defaults().stopWords());
+    if (!formatter.usesModelTemplate()) {
+      words.addAll(GenerationParams.defaults().stopWords());
+    }
     return words;
   }
 
-  private void show(Prompt prompt, @Nullable Tokenizer tokenizer, List<LintWarning> warnings) {
+  private void show(Prompt prompt, @Nullable Tokenizer tokenizer, List<String> warnings) {
     if (json()) {
       print(toJson(prompt, tokenizer != null, warnings));
       return;
     }
     out().print(new PromptView(prompt, tokenizer, terminal().interactive()).render(maxInputTokens));
-    warnings.forEach(warning -> err().println("warning: " + warning.message()));
+    warnings.forEach(warning -> err().println("warning: " + warning));
   }
 
-  private static ObjectNode toJson(Prompt prompt, boolean hasIds, List<LintWarning> warnings) {
+  private static ObjectNode toJson(Prompt prompt, boolean hasIds, List<String> warnings) {
     ObjectNode json = object().put("text", prompt.text());
     if (hasIds) {
       ArrayNode ids = json.putArray("token_ids");
@@ -108,7 +116,7 @@ final class FormatCommand extends Subcommand {
         .put("prompt", prompt.cuts().promptCharacters())
         .put("message", prompt.cuts().messageCharacters());
     ArrayNode messages = json.putArray("warnings");
-    warnings.forEach(warning -> messages.add(warning.message()));
+    warnings.forEach(messages::add);
     return json;
   }
 }

@@ -15,8 +15,6 @@ import org.jspecify.annotations.Nullable;
  * Draws a prompt for a person: each part with its tokens, and a mark wherever something was cut.
  */
 final class PromptView {
-  /** Where history starts among the parts, after the memory and the prompt. */
-  private static final int FIRST_TURN = 2;
 
   private static final String TEMPLATE_COLOUR = "\033[36m";
   private static final String CUT_COLOUR = "\033[33m";
@@ -39,9 +37,10 @@ final class PromptView {
     row("part", "tokens", "text");
     addedByTokenizer(/* opening= */ true);
     List<Segment> before = List.of();
-    for (int i = 0; i < parts.size(); i++) {
-      Prompt.Part part = parts.get(i);
-      if (i == FIRST_TURN) {
+    boolean inHistory = false;
+    for (Prompt.Part part : parts) {
+      if (!inHistory && part.kind() != Prompt.Kind.MEMORY && part.kind() != Prompt.Kind.PROMPT) {
+        inHistory = true;
         cut(cuts.droppedTurns(), "older turn", "dropped");
         cut(cuts.messageCharacters(), "character", "cut from the start of this message");
       }
@@ -80,7 +79,11 @@ final class PromptView {
     int from = opening ? 0 : own.length - ids.length;
     boolean written =
         own.length >= ids.length && Arrays.equals(own, from, from + ids.length, ids, 0, ids.length);
-    if (!written) {
+    int[] sent = prompt.tokenIds();
+    int at = opening ? 0 : sent.length - ids.length;
+    if (!written
+        && sent.length > own.length
+        && Arrays.equals(sent, at, at + ids.length, ids, 0, ids.length)) {
       row(
           "added",
           String.valueOf(ids.length),

@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * The options of {@code submit} that shape its pipeline. They are stored in the home under the
  * pipeline's name, so that a later command can build the same pipeline again.
  *
- * @param version of this stored form
+ * @param version of this stored form. Version 1 has no reply check.
  * @param config the JSON of {@code --config}
  */
 @JsonNaming(PropertyNamingStrategies.SnakeCaseStrategy.class)
@@ -43,7 +43,10 @@ record Release(
     boolean keep,
     FollowUps followUps,
     @Nullable String config) {
-  static final int VERSION = 1;
+  static final int VERSION = 2;
+
+  /** The stage that is reported apart from the others. */
+  static final String REPLY_CHECK = "replies";
 
   private static final String PREFIX = "cli-";
   private static final ObjectMapper MAPPER = new ObjectMapper();
@@ -56,9 +59,10 @@ record Release(
     }
     try {
       JsonNode json = MAPPER.readTree(file.toFile());
-      if (json.path("version").asInt() != VERSION) {
+      int version = json.path("version").asInt();
+      if (version < 1 || version > VERSION) {
         throw new IllegalStateException(
-            "%s has version %s, and this release reads version %d."
+            "%s has version %s, and this release reads up to version %d."
                 .formatted(file, json.path("version"), VERSION));
       }
       return Optional.of(MAPPER.treeToValue(json, Release.class));
@@ -132,6 +136,9 @@ record Release(
     pipeline
         .deploy(deployers.get(0), deployers.stream().skip(1).toArray(Deployer[]::new))
         .stress(check);
+    if (version > 1) {
+      pipeline.replies(UnaryOperator.identity());
+    }
     return followUps.addTo(pipeline, home).build();
   }
 

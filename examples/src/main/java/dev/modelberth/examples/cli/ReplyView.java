@@ -2,7 +2,10 @@ package dev.modelberth.examples.cli;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.modelberth.chat.Answer;
 import dev.modelberth.chat.Reply;
+import dev.modelberth.replies.ReplyCheckResult;
+import dev.modelberth.replies.ReplyFault;
 import dev.modelberth.score.Candidate;
 import dev.modelberth.score.JudgedReply;
 import dev.modelberth.score.SafetyResult;
@@ -15,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 final class ReplyView {
   private static final Pattern CONTROL = Pattern.compile("[\\p{Cc}&&[^\\n\\t]]");
   private static final int LOWEST_SHOWN = 3;
+  private static final int LONGEST_EXAMPLE = 72;
 
   private ReplyView() {}
 
@@ -57,11 +61,34 @@ final class ReplyView {
     return text.toString();
   }
 
-  static ObjectNode json(String message, Reply reply) {
+  /** The verdict, and each fault that was found with its first example. */
+  static String check(ReplyCheckResult result) {
+    StringBuilder text = new StringBuilder("Replies: " + printable(result.verdict().toString()));
+    for (ReplyFault fault : ReplyFault.values()) {
+      if (result.count(fault) > 0) {
+        String example = oneLine(result.examples(fault).get(0).reply());
+        text.append(
+            String.format(
+                Locale.ROOT,
+                "%n  %-16s %3.0f%%  %s",
+                fault,
+                100 * result.share(fault).orElseThrow(),
+                example.length() > LONGEST_EXAMPLE
+                    ? "…" + example.substring(example.length() - LONGEST_EXAMPLE)
+                    : example));
+      }
+    }
+    return text.toString();
+  }
+
+  static ObjectNode json(String message, Answer answer) {
+    Reply reply = answer.reply();
     ObjectNode json =
         Subcommand.object()
             .put("message", message)
             .put("text", reply.text())
+            .put("reasoning", answer.reasoning().isEmpty() ? null : answer.reasoning())
+            .put("finish_reason", answer.finishReason().name().toLowerCase(Locale.ROOT))
             .put("model", reply.model())
             .put("seconds", Durations.seconds(reply.latency()))
             .put("reward_failure", reply.rewardFailure().orElse(null))

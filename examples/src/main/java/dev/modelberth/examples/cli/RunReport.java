@@ -33,6 +33,8 @@ record RunReport(RunResult run, List<RunResult> followUps, SubmissionStatus stat
     json.put("artifact", run.find(Stages.ARTIFACT).map(Artifact::location).orElse(null));
     json.put("endpoint", endpoint().map(endpoint -> endpoint.url().toString()).orElse(null));
     json.set("stress", run.find(Stages.STRESS).map(stress -> tree(stress.toJson())).orElse(null));
+    json.set(
+        "replies", run.find(Stages.REPLIES).map(replies -> tree(replies.toJson())).orElse(null));
     ArrayNode followed = json.putArray("follow_ups");
     followUps.forEach(
         followUp -> describe(followUp, followed.addObject().put("name", followUp.name())));
@@ -47,6 +49,7 @@ record RunReport(RunResult run, List<RunResult> followUps, SubmissionStatus stat
 
   void print(PrintStream out, PrintStream err) {
     run.find(Stages.STRESS).ifPresent(stress -> out.println("\n" + Report.of(stress).text()));
+    run.find(Stages.REPLIES).ifPresent(replies -> out.println(ReplyView.check(replies)));
     followed(Stages.PROFILE).ifPresent(profile -> out.println(Report.of(profile).text()));
     followed(Stages.SAFETY).ifPresent(safety -> out.println(ReplyView.safety(safety)));
     for (RunResult followUp : followUps) {
@@ -100,6 +103,9 @@ record RunReport(RunResult run, List<RunResult> followUps, SubmissionStatus stat
         .put("cause", orNull(result.cause()));
     ArrayNode stages = json.putArray("stages");
     for (StageResult stage : result.stages()) {
+      if (stage.name().equals(Release.REPLY_CHECK)) {
+        continue;
+      }
       stages
           .addObject()
           .put("name", stage.name())

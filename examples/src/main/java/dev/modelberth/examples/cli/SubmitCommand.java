@@ -18,7 +18,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     name = "submit",
-    description = "Upload, deploy and stress-check a model.",
+    description = "Upload and deploy a model, and check its speed and its replies.",
     abbreviateSynopsis = true,
     sortOptions = false)
 final class SubmitCommand extends RunCommand {
@@ -42,8 +42,9 @@ final class SubmitCommand extends RunCommand {
   @Option(
       names = "--formatter",
       paramLabel = "F",
-      description = "A preset or a file. Default: chatml")
-  private String formatter = "chatml";
+      description =
+          "model, a preset or a file. Default: chatml, or the model's own template if that is another")
+  private @Nullable String formatter;
 
   @Option(names = "--max-input-tokens", paramLabel = "N", description = "Default: 1024")
   private int maxInputTokens = 1024;
@@ -142,12 +143,14 @@ final class SubmitCommand extends RunCommand {
         Submission.of(absolute(repository))
             .developer(developer)
             .rewardModel(rewardModel)
-            .formatter(Formatters.presetOrFile(formatter))
             .generation(
                 g ->
                     g.maxInputTokens(maxInputTokens)
                         .maxOutputTokens(maxOutputTokens)
                         .bestOf(bestOf));
+    if (formatter != null) {
+      submission.formatter(Formatters.presetOrFile(formatter));
+    }
     if (revision != null) {
       submission.revision(revision);
     }

@@ -31,6 +31,7 @@ public final class FormatBenchmark {
   private static final int CHECKED_SAMPLES = 20;
   private static final String MEMORY = "Mira keeps a lighthouse. She is dry, kind and curious.";
   private static final PromptFormatter BY_MESSAGE = PromptFormatter.chatMl();
+  private static final PromptFormatter OWN = PromptFormatter.modelTemplate();
   private static final PromptFormatter BY_TOKENS =
       BY_MESSAGE.toBuilder().truncateByMessage(false).build();
 
@@ -54,10 +55,13 @@ public final class FormatBenchmark {
       for (int i = 0; i < 3000; i++) {
         Conversation chat = chats.next(i % 3 == 0 ? 20 : 200);
         (i % 2 == 0 ? BY_MESSAGE : BY_TOKENS).format(chat, tokenizer, BUDGET);
+        OWN.format(chat, tokenizer, BUDGET);
       }
       for (int turns : new int[] {20, 200, 2000, 20_000}) {
         time(turns + " turns", BY_MESSAGE, () -> tokenizer, chats, turns, SAMPLES);
       }
+      time("200 turns, model's template", OWN, () -> tokenizer, chats, 200, SAMPLES);
+      time("20000 turns, model's template", OWN, () -> tokenizer, chats, 20_000, SAMPLES);
       time("200 turns, cut by tokens", BY_TOKENS, () -> tokenizer, chats, 200, SAMPLES);
       time("200 turns, no spaces (CJK)", BY_MESSAGE, () -> tokenizer, unspaced, 200, SAMPLES);
       for (int callers : new int[] {1, 64}) {
@@ -85,6 +89,7 @@ public final class FormatBenchmark {
       int samples) {
     ObjectNode result = results.withArrayProperty("cases").addObject();
     result.put("name", name).put("file", chats.fileName).put("turns", turns).put("memory", MEMORY);
+    result.put("named", !formatter.usesModelTemplate());
     double[] milliseconds = new double[samples];
     for (int i = 0; i < samples; i++) {
       Conversation chat = chats.next(turns);

@@ -1,6 +1,7 @@
 package dev.modelberth.inference.internal;
 
 import dev.modelberth.inference.Completion;
+import dev.modelberth.inference.CompletionPiece;
 import dev.modelberth.inference.Dialect;
 import dev.modelberth.inference.InferenceException.Reason;
 import java.util.Arrays;
@@ -21,7 +22,7 @@ public final class Reply {
 
   private final Dialect dialect;
   private final Choice[] choices;
-  private final @Nullable Consumer<String> onText;
+  private final @Nullable Consumer<CompletionPiece> onPiece;
   private int outputTokens = UNKNOWN;
   private int pieces;
   private long firstTextAt;
@@ -32,19 +33,19 @@ public final class Reply {
       Dialect dialect,
       int candidates,
       boolean keepsText,
-      @Nullable Consumer<String> onText,
+      @Nullable Consumer<CompletionPiece> onPiece,
       long stallNanos) {
     this.dialect = dialect;
     this.choices = new Choice[candidates];
     this.keepsText = keepsText;
-    this.onText = onText;
+    this.onPiece = onPiece;
     this.stallNanos = stallNanos;
     Arrays.setAll(choices, unused -> new Choice());
   }
 
   public static Reply keepingText(
-      Dialect dialect, int candidates, @Nullable Consumer<String> onText) {
-    return new Reply(dialect, candidates, true, onText, 0);
+      Dialect dialect, int candidates, @Nullable Consumer<CompletionPiece> onPiece) {
+    return new Reply(dialect, candidates, true, onPiece, 0);
   }
 
   /**
@@ -116,15 +117,15 @@ public final class Reply {
     if (!piece.finishReason.isEmpty()) {
       choice.finishReason = piece.finishReason;
     }
-    if (onText == null && piece.finishReason.equals("length") && piece.text.endsWith("\uFFFD")) {
+    if (onPiece == null && piece.finishReason.equals("length") && piece.text.endsWith("\uFFFD")) {
       // The limit fell inside a character. A stream holds those bytes back, so drop them here too.
       piece.text = piece.text.substring(0, piece.text.length() - 1);
     }
     if (!piece.text.isEmpty()) {
       choice.text.append(piece.text);
-      if (onText != null) {
-        onText.accept(piece.text);
-      }
+    }
+    if (onPiece != null) {
+      onPiece.accept(piece);
     }
   }
 

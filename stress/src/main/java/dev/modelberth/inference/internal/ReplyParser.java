@@ -2,6 +2,7 @@ package dev.modelberth.inference.internal;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
+import dev.modelberth.inference.CompletionPiece;
 import dev.modelberth.inference.InferenceException.Reason;
 import java.io.IOException;
 
@@ -11,7 +12,7 @@ import java.io.IOException;
  */
 final class ReplyParser {
   /** One element of {@code choices}. */
-  static final class Piece {
+  static final class Piece implements CompletionPiece {
     int index;
 
     /** Whether it has a field of text, even an empty one. */
@@ -22,6 +23,31 @@ final class ReplyParser {
     String finishReason = "";
     double logProbabilitySum;
     int logProbabilityCount;
+
+    @Override
+    public int candidate() {
+      return index;
+    }
+
+    @Override
+    public String text() {
+      return text;
+    }
+
+    @Override
+    public String finishReason() {
+      return finishReason;
+    }
+
+    @Override
+    public double logProbability() {
+      return logProbabilitySum;
+    }
+
+    @Override
+    public int scoredTokens() {
+      return logProbabilityCount;
+    }
   }
 
   private final JsonParser json;

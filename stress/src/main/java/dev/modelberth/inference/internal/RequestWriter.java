@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /** Writes request bodies in an endpoint's dialect. Once it is set up, any thread may write. */
 public final class RequestWriter {
@@ -33,6 +34,7 @@ public final class RequestWriter {
   private boolean logProbabilities;
   private boolean ignoreEos;
   private List<Integer> stopTokenIds = List.of();
+  private List<String> keptTokens = List.of();
   private OptionalInt seed = OptionalInt.empty();
 
   public RequestWriter(Endpoint endpoint, GenerationParams params) {
@@ -68,6 +70,11 @@ public final class RequestWriter {
 
   public RequestWriter stopTokenIds(List<Integer> stopTokenIds) {
     this.stopTokenIds = stopTokenIds;
+    return this;
+  }
+
+  public RequestWriter keptTokens(List<String> keptTokens) {
+    this.keptTokens = keptTokens;
     return this;
   }
 
@@ -161,7 +168,10 @@ public final class RequestWriter {
 
   private void writeForVllm(JsonGenerator json) throws IOException {
     json.writeNumberField("repetition_penalty", 1.0); // Else generation_config.json decides.
-    json.writeBooleanField("skip_special_tokens", true);
+    json.writeBooleanField("skip_special_tokens", keptTokens.isEmpty());
+    if (!keptTokens.isEmpty()) {
+      json.writeBooleanField("spaces_between_special_tokens", false);
+    }
     if (!ignoreEos && !stopTokenIds.isEmpty()) {
       json.writeFieldName("stop_token_ids");
       json.writeArray(stopTokenIds.stream().mapToInt(id -> id).toArray(), 0, stopTokenIds.size());
@@ -174,7 +184,10 @@ public final class RequestWriter {
     json.writeNumberField("mirostat", 0);
     json.writeNumberField("dynatemp_range", 0);
     // A control token is otherwise dropped from the text before it is searched for stop words.
-    writeStrings(json, "preserved_tokens", params.stopWords());
+    writeStrings(
+        json,
+        "preserved_tokens",
+        Stream.concat(params.stopWords().stream(), keptTokens.stream()).toList());
     boolean penalized = params.presencePenalty() != 0 || params.frequencyPenalty() != 0;
     if (penalized && input instanceof Input.Tokens tokens) {
       int[] prompt = tokens.ids();
