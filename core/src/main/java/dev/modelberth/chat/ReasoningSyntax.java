@@ -16,6 +16,7 @@ record ReasoningSyntax(String open, String close) {
           new ReasoningSyntax("<think>", "</think>"),
           new ReasoningSyntax("<thinking>", "</thinking>"),
           new ReasoningSyntax("<seed:think>", "</seed:think>"),
+          new ReasoningSyntax("<|channel>thought", "<channel|>"),
           new ReasoningSyntax("[THINK]", "[/THINK]"),
           new ReasoningSyntax("<|channel|>analysis<|message|>", "<|end|>"));
 

@@ -33,7 +33,7 @@ public enum ReplyFault {
       Pattern.compile(
           "<[|｜][^<>\\s]{1,60}>|<[^<>\\s]{1,60}[|｜]>|</?(s|bos|eos|sop|eop|(start|end)_of_\\w{1,20})>|<</?SYS>>|\\[/?(INST|SYSTEM_PROMPT|gMASK)]|### (Instruction|Response):|<START>");
   private static final Pattern THINKING =
-      Pattern.compile("</?(seed:)?think(ing)?>|\\[/?THINK]|<\\|channel\\|>");
+      Pattern.compile("</?(seed:)?think(ing)?>|\\[/?THINK]|<\\|?channel\\|?>");
 
   /** Repeats of fewer characters than this are a laugh or a stammer. */
   private static final int SHORTEST_LOOP = 36;

@@ -6,8 +6,10 @@ import dev.modelberth.fixtures.RealModel;
 import dev.modelberth.format.Conversation;
 import dev.modelberth.format.PromptFormatter;
 import dev.modelberth.format.Tokenizer;
+import dev.modelberth.inference.CompletionRequest;
 import dev.modelberth.inference.GenerationParams;
 import dev.modelberth.inference.InferenceClient;
+import dev.modelberth.inference.Input;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -118,5 +120,21 @@ class RealChatTest {
       assertThat(answer.text()).contains("Paris");
       assertThat(answer.finishReason()).isEqualTo(FinishReason.END_OF_TURN);
     }
+  }
+
+  @Test
+  void aControlTokenStaysInTheTextOnlyIfItIsKept() {
+    CompletionRequest.Builder request =
+        CompletionRequest.builder(
+                Input.tokens(TOKENIZER.encode("<|im_start|>user\nHi<|im_end|>\n")))
+            .generation(
+                GenerationParams.builder().temperature(0).maxOutputTokens(3).stopWords().build());
+
+    assertThat(CLIENT.complete(model.endpoint(), request.build()).text()).startsWith("assistant");
+    assertThat(
+            CLIENT
+                .complete(model.endpoint(), request.keptTokens(List.of("<|im_start|>")).build())
+                .text())
+        .startsWith("<|im_start|>assistant");
   }
 }

@@ -8,6 +8,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.modelberth.FollowUp;
 import dev.modelberth.Pipeline;
 import dev.modelberth.Stages;
+import dev.modelberth.chat.Answer;
+import dev.modelberth.chat.ChatRequest;
+import dev.modelberth.chat.FinishReason;
 import dev.modelberth.chat.ModelChat;
 import dev.modelberth.chat.Reply;
 import dev.modelberth.deploy.DeploymentRefusedException;
@@ -49,6 +52,7 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
@@ -121,14 +125,17 @@ class VllmChatTest {
   }
 
   @Test
-  void theChecksSendWhatChatSends() {
+  void theChecksSendWhatChatSendsButLeaveTheLineEndToTheServer() {
     cluster.berth.chat(release.submissionId()).reply(QUESTION);
 
     List<String> requests = cluster.ingress.requests();
     String sentByChat =
         requests
             .get(requests.size() - 1)
-            .replaceFirst("\"prompt\":\\[[^]]*]", "\"prompt\":\"long\"");
+            .replaceFirst("\"prompt\":\\[[^]]*]", "\"prompt\":\"long\"")
+            .replace(
+                "\"stream\":true,\"stream_options\":{\"include_usage\":true}", "\"stream\":false")
+            .replace("\"stop\":[", "\"stop\":[\"\\n\",");
     assertThat(sentByTheChecks).hasSizeGreaterThan(4).containsOnly(sentByChat);
   }
 
@@ -315,5 +322,47 @@ class VllmChatTest {
             .seed(1)
             .timeout(PATIENCE)
             .build());
+  }
+
+  @Test
+  void aControlTokenStaysInTheTextOnlyIfItIsKept() {
+    CompletionRequest.Builder request =
+        CompletionRequest.builder(
+                Input.tokens(tokenizer.encode("<|im_start|>user\nHi<|im_end|>\n")))
+            .generation(
+                GenerationParams.builder().temperature(0).maxOutputTokens(3).stopWords().build());
+
+    assertThat(client.complete(endpoint, request.build()).text()).startsWith("assistant");
+    assertThat(
+            client.complete(endpoint, request.keptTokens(List.of("<|im_start|>")).build()).text())
+        .startsWith("<|im_start|>assistant");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"↵Paris↵, ''", "<think>↵hmm</think> Paris↵, hmm"})
+  void aModelThatOpensWithALineEndOrReasoningSaysParis(String generated, String reasoning) {
+    PromptFormatter pattern =
+        PromptFormatter.builder()
+            .responseTemplate(("Answer:" + generated.replace('↵', '\n')).repeat(5) + "Answer:")
+            .build();
+
+    try (ModelChat chat = chat(pattern, g -> g.temperature(0))) {
+      Answer answer = chat.answer(ChatRequest.of(QUESTION));
+
+      assertThat(List.of(answer.reasoning(), answer.text())).containsExactly(reasoning, "Paris");
+    }
+  }
+
+  @Test
+  void withItsOwnTemplateTheModelEndsItsTurnItself() {
+    try (ModelChat chat = chat(PromptFormatter.modelTemplate(), g -> g.temperature(0))) {
+      Answer answer =
+          chat.answer(
+              ChatRequest.of(
+                  Conversation.builder().user("What is the capital of France?").build()));
+
+      assertThat(answer.text()).contains("Paris");
+      assertThat(answer.finishReason()).isEqualTo(FinishReason.END_OF_TURN);
+    }
   }
 }

@@ -146,6 +146,11 @@ final class ChatTemplateLayout implements PromptLayout {
     if (fullest == null) {
       throw ChatTemplate.unusable(requireNonNull(refusal));
     }
+    if (leastMissing > 0
+        && missing(messages.subList(messages.size() - 1, messages.size()), fullest.text()) > 0) {
+      throw new IllegalArgumentException(
+          "The model's chat template leaves out the newest message. Correct it, or name another formatter.");
+    }
     return fullest;
   }
 

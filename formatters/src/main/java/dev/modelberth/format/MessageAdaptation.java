@@ -11,6 +11,8 @@ import java.util.stream.IntStream;
 
 /** The ways to reshape messages that a chat template refuses, mildest first. None loses text. */
 enum MessageAdaptation {
+  /** The bot's turns that hold no text are left out. */
+  DROP_EMPTY_REPLIES,
   /** Turns of one role in a row become one, with a blank line between them. */
   MERGE_REPEATS,
   /** An empty user turn comes before an opening bot turn. */
@@ -18,7 +20,9 @@ enum MessageAdaptation {
   /** An empty user turn follows a last turn that is not the user's. */
   CLOSE_WITH_USER,
   /** The system message opens the first user turn, or is a user turn before the bot's. */
-  SYSTEM_AS_USER;
+  SYSTEM_AS_USER,
+  /** Each content is a list of one text part, which is all that some multimodal templates read. */
+  CONTENT_IN_PARTS;
 
   static final String SYSTEM = "system";
   static final String USER = "user";
@@ -51,6 +55,13 @@ enum MessageAdaptation {
   private boolean change(List<Message> messages) {
     int first = hasRole(messages, 0, SYSTEM) ? 1 : 0;
     return switch (this) {
+      case DROP_EMPTY_REPLIES ->
+          messages.removeIf(
+              each -> each.role().equals(ASSISTANT) && each.content().toString().isBlank());
+      case CONTENT_IN_PARTS -> {
+        messages.replaceAll(each -> new Message(each.role(), each.content(), true));
+        yield true;
+      }
       case MERGE_REPEATS -> mergeRepeats(messages);
       case OPEN_WITH_USER ->
           hasRole(messages, first, ASSISTANT) && messages.addAll(first, List.of(EMPTY_TURN));

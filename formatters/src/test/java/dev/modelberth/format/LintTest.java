@@ -11,7 +11,10 @@ import org.junit.jupiter.params.provider.CsvSource;
 class LintTest {
   private static List<LintWarning> lint(
       PromptFormatter.Builder formatter, String model, String... stopWords) {
-    return formatter.build().lint(Models.tokenizer(model), List.of(stopWords));
+    // ModelTemplateTest has the rule that any change of markers breaks too.
+    return formatter.build().lint(Models.tokenizer(model), List.of(stopWords)).stream()
+        .filter(warning -> warning.rule() != Rule.DIFFERS_FROM_MODEL)
+        .toList();
   }
 
   private static void assertOnly(List<LintWarning> warnings, Rule rule, String... words) {
@@ -27,7 +30,7 @@ class LintTest {
     "gemma, gemma",
     "glm4, glm4",
     "vicuna, llama2",
-    "pygmalion, " + Models.SMOL,
+    "pygmalion, llama2",
     "history, " + Models.TOXIC_BERT
   })
   void aPresetIsCleanOnItsOwnFamily(String preset, String model) {
@@ -47,7 +50,8 @@ class LintTest {
   void findsAnotherFamilysMarkers(String preset, String marker) {
     PromptFormatter formatter = PromptFormatter.preset(preset);
 
-    assertThat(formatter.lint(Models.tokenizer(Models.SMOL), formatter.stopWords()))
+    assertThat(
+            lint(formatter.toBuilder(), Models.SMOL, formatter.stopWords().toArray(String[]::new)))
         .allMatch(warning -> warning.rule() == Rule.UNKNOWN_MARKER)
         .filteredOn(warning -> warning.message().startsWith(marker))
         .hasSize(1);

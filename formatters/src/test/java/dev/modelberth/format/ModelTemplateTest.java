@@ -231,4 +231,18 @@ class ModelTemplateTest {
           .contains("<|im_start|>user", "<|start_header_id|>user");
     }
   }
+
+  @Test
+  void aTemplateThatRefusesEmptyRepliesOrReadsOnlyPartsStillGetsAllTheText() {
+    String picky =
+        "{% for m in messages %}{{ m.content or raise_exception('empty') }};{% endfor %}";
+    String multimodal =
+        "{% for m in messages %}{% for part in m.content %}{{ part.text }}{% endfor %}{% endfor %}";
+
+    assertThat(format(picky, Conversation.builder().user("A").bot("").user("B").build(), 99).text())
+        .isEqualTo("A;B;");
+    assertThat(format(multimodal, HELLO, 99).text()).isEqualTo("Hello");
+    assertThatThrownBy(() -> format("Nothing", HELLO, 99))
+        .hasMessageContaining("leaves out the newest message");
+  }
 }

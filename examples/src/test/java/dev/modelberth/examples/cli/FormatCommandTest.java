@@ -74,7 +74,7 @@ class FormatCommandTest {
 
             22 of 26 tokens, 1 of 2 turns.
             """);
-    assertThat(cli.err()).isEmpty();
+    assertThat(cli.err()).contains("warning: The formatter marks turns as", "<|im_start|>user");
   }
 
   @Test
@@ -95,10 +95,42 @@ class FormatCommandTest {
     assertThat(
             Stream.of(
                 format("alpaca"),
+                format("model"),
+                format("chatml", "--card", chat),
                 format(chat.toString()),
                 format("chatml", "--max-input-tokens", 100),
                 format("chatml", "--tokenizer", chat.getParent()),
                 format("chatml", "--tokenizer", model, "--max-input-tokens", 3)))
         .allMatch(cli -> cli.exit() == 2 && cli.err().startsWith("error: "));
+  }
+
+  @Test
+  void formatsACardWithTheModelsOwnTemplateAndSaysWhatIsNotUsed() throws IOException {
+    Path card =
+        Files.writeString(
+            chat.resolveSibling("card.json"),
+            """
+      {"name": "Ann", "description": "Kind.", "first_mes": "Hi {{user}}", "alternate_greetings": ["Yo"]}""");
+
+    JsonNode json =
+        Cli.run(
+                "format",
+                "--formatter",
+                "model",
+                "--tokenizer",
+                model,
+                "--card",
+                card,
+                "--user-name",
+                "Sam",
+                "--json")
+            .json();
+
+    assertThat(json.get("text").asText())
+        .isEqualTo(
+            "<|im_start|>system\nKind.<|im_end|>\n<|im_start|>assistant\nHi Sam<|im_end|>\n<|im_start|>assistant\n");
+    assertThat(json.get("warnings"))
+        .map(JsonNode::asText)
+        .containsExactly("Not used from the card: alternate_greetings.");
   }
 }

@@ -1,6 +1,6 @@
 package dev.modelberth.format.internal.jinja;
 
-import dev.modelberth.format.internal.jinja.Lexer.Type;
+import dev.modelberth.format.internal.jinja.Lexer.TokenType;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -14,14 +14,30 @@ final class ExpressionParser {
     Object evaluate(Scope scope);
   }
 
-  /** A call's arguments, yet to be evaluated. */
+  /**
+   * A call's arguments, yet to be evaluated. Those to unpack are named {@code *} and {@code **}.
+   */
   record Call(List<Expression> positional, Map<String, Expression> named) {
     static final Call EMPTY = new Call(List.of(), Map.of());
 
     Arguments evaluate(Scope scope) {
-      Map<String, Object> values = named.isEmpty() ? Map.of() : new LinkedHashMap<>();
-      named.forEach((name, value) -> values.put(name, value.evaluate(scope)));
-      return new Arguments(evaluateAll(positional, scope), values, scope.budget);
+      Arguments arguments =
+          new Arguments(
+              evaluateAll(positional, scope),
+              named.isEmpty() ? Map.of() : new LinkedHashMap<>(),
+              scope.budget);
+      named.forEach((name, value) -> add(name, value.evaluate(scope), arguments));
+      return arguments;
+    }
+
+    private static void add(String name, Object value, Arguments to) {
+      switch (name) {
+        case "*" -> to.positional().addAll(Values.items(to.budget().spendOn(value)));
+        case "**" ->
+            Values.dictionary(to.budget().spendOn(value))
+                .forEach((key, each) -> to.named().put(Values.text(key).toString(), each));
+        default -> to.named().put(name, value);
+      }
     }
   }
 
@@ -52,7 +68,7 @@ final class ExpressionParser {
       return first;
     }
     List<Expression> items = new ArrayList<>(List.of(first));
-    while (tokens.skip(",") && !tokens.isAt(Type.CLOSE) && !tokens.isAt(0, ")")) {
+    while (tokens.skip(",") && !tokens.isAt(TokenType.CLOSE) && !tokens.isAt(0, ")")) {
       items.add(item.get());
     }
     return scope -> new Values.Tuple(evaluateAll(items, scope));
@@ -161,7 +177,7 @@ final class ExpressionParser {
   }
 
   Step filter() {
-    String name = tokens.expect(Type.NAME);
+    String name = tokens.expect(TokenType.NAME);
     Call call = tokens.skip("(") ? call() : Call.EMPTY;
     return (value, scope) -> Filters.apply(name, value, call.evaluate(scope));
   }
@@ -169,13 +185,13 @@ final class ExpressionParser {
   private Step test() {
     tokens.expect("is");
     boolean negated = tokens.skip("not");
-    String name = tokens.expect(Type.NAME);
+    String name = tokens.expect(TokenType.NAME);
     boolean bareArgument =
-        tokens.isAt(Type.STRING)
-            || tokens.isAt(Type.NUMBER)
+        tokens.isAt(TokenType.STRING)
+            || tokens.isAt(TokenType.NUMBER)
             || tokens.isAt(0, "[")
             || tokens.isAt(0, "{")
-            || (tokens.isAt(Type.NAME) && !AFTER_A_TEST.contains(tokens.peek(0).text()));
+            || (tokens.isAt(TokenType.NAME) && !AFTER_A_TEST.contains(tokens.peek(0).text()));
     Call call =
         bareArgument
             ? new Call(List.of(signed()), Map.of())
@@ -207,11 +223,11 @@ final class ExpressionParser {
   }
 
   private Step attribute() {
-    if (tokens.isAt(Type.NUMBER)) {
+    if (tokens.isAt(TokenType.NUMBER)) {
       Object index = number();
       return (value, scope) -> Members.item(value, index, scope.budget);
     }
-    Text name = Text.of(tokens.expect(Type.NAME));
+    Text name = Text.of(tokens.expect(TokenType.NAME));
     return (value, scope) -> Members.attribute(value, name);
   }
 
@@ -238,8 +254,11 @@ final class ExpressionParser {
     items(
         ")",
         () -> {
-          if (tokens.isAt(Type.NAME) && tokens.isAt(1, "=")) {
-            String name = tokens.expect(Type.NAME);
+          String unpacking = skipOneOf(List.of("*", "**"));
+          if (unpacking != null) {
+            call.named().put(unpacking, nested(this::conditional));
+          } else if (tokens.isAt(TokenType.NAME) && tokens.isAt(1, "=")) {
+            String name = tokens.expect(TokenType.NAME);
             tokens.expect("=");
             call.named().put(name, nested(this::conditional));
           } else {
@@ -261,16 +280,16 @@ final class ExpressionParser {
   }
 
   private Expression primary() {
-    if (tokens.isAt(Type.NAME)) {
-      String name = tokens.expect(Type.NAME);
+    if (tokens.isAt(TokenType.NAME)) {
+      String name = tokens.expect(TokenType.NAME);
       return switch (name) {
         case "true", "True" -> scope -> true;
         case "false", "False" -> scope -> false;
         case "none", "None" -> NONE;
         default -> scope -> scope.get(name);
       };
-    } else if (tokens.isAt(Type.STRING) || tokens.isAt(Type.NUMBER)) {
-      Object constant = tokens.isAt(Type.STRING) ? strings() : number();
+    } else if (tokens.isAt(TokenType.STRING) || tokens.isAt(TokenType.NUMBER)) {
+      Object constant = tokens.isAt(TokenType.STRING) ? strings() : number();
       return scope -> constant;
     } else if (tokens.skip("(")) {
       Expression inner =
@@ -289,14 +308,14 @@ final class ExpressionParser {
 
   private Text strings() {
     StringBuilder joined = new StringBuilder();
-    while (tokens.isAt(Type.STRING)) {
-      joined.append(tokens.expect(Type.STRING));
+    while (tokens.isAt(TokenType.STRING)) {
+      joined.append(tokens.expect(TokenType.STRING));
     }
     return Text.of(joined.toString());
   }
 
   private Object number() {
-    String digits = tokens.expect(Type.NUMBER).replace("_", "");
+    String digits = tokens.expect(TokenType.NUMBER).replace("_", "");
     return digits.matches("\\d{1,18}") ? (Object) Long.valueOf(digits) : Double.valueOf(digits);
   }
 

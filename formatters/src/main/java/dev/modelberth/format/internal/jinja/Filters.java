@@ -63,10 +63,12 @@ final class Filters {
           case "length", "count" -> Values.length(value);
           case "reverse" -> Members.reverse(value instanceof Text ? value : Values.items(value));
           case "items" ->
-              value instanceof Values.Undefined ? List.of() : Values.pairs(dictionary(value));
+              value instanceof Values.Undefined
+                  ? List.of()
+                  : Values.pairs(Values.dictionary(value));
           case "dictsort" ->
               sort(
-                  Values.pairs(dictionary(value)),
+                  Values.pairs(Values.dictionary(value)),
                   sortKey(
                       Optional.of(
                           call.get(1, "by", Text.EMPTY).toString().equals("value") ? 1L : 0L),
@@ -117,13 +119,6 @@ final class Filters {
   static Object method(String name, Object value, Arguments call) {
     return requireNonNull(StringMethods.ALL.get(name))
         .apply(Printer.string(call.budget().spendOn(value), call.budget()), call);
-  }
-
-  private static Map<?, ?> dictionary(Object value) {
-    if (value instanceof Map<?, ?> map) {
-      return map;
-    }
-    throw Values.wrongType(value, "a dictionary");
   }
 
   private static String escapeHtml(String text) {

@@ -12,6 +12,8 @@ import java.util.stream.StreamSupport;
 public final class JinjaTemplate {
   private static final int MAX_SOURCE_CHARS = 1 << 20;
   private static final Text ROLE = Text.of("role");
+  private static final Text TYPE = Text.of("type");
+  private static final Text TEXT = Text.of("text");
   private static final Text CONTENT = Text.of("content");
 
   private final StatementParser.Statement body;
@@ -27,8 +29,16 @@ public final class JinjaTemplate {
     return new JinjaTemplate(withinStack(() -> new StatementParser(new Lexer(source)).template()));
   }
 
-  /** One of a template's {@code messages}. */
-  public record Message(String role, Text content) {}
+  /**
+   * One of a template's {@code messages}.
+   *
+   * @param inParts whether its content is a list of one text part, and not a string
+   */
+  public record Message(String role, Text content, boolean inParts) {
+    public Message(String role, Text content) {
+      this(role, content, false);
+    }
+  }
 
   /** Renders with these messages, and with the fields of a JSON object as further variables. */
   public Text render(List<Message> messages, JsonNode variables) {
@@ -52,9 +62,13 @@ public final class JinjaTemplate {
   }
 
   private static Object valueOf(Message message) {
-    Map<Text, Text> fields = new LinkedHashMap<>(4);
+    Map<Text, Object> fields = new LinkedHashMap<>(4);
     fields.put(ROLE, Text.of(message.role()));
-    fields.put(CONTENT, message.content());
+    fields.put(
+        CONTENT,
+        message.inParts()
+            ? List.of(Map.of(TYPE, TEXT, TEXT, message.content()))
+            : message.content());
     return fields;
   }
 

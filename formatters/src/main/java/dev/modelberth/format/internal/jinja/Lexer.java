@@ -9,7 +9,7 @@ import java.util.regex.Pattern;
 
 /** Splits a template into tokens, with {@code trim_blocks} and {@code lstrip_blocks} on. */
 final class Lexer {
-  enum Type {
+  enum TokenType {
     DATA,
     OPEN_OUTPUT,
     OPEN_TAG,
@@ -21,7 +21,7 @@ final class Lexer {
     END
   }
 
-  record Token(Type type, String text, int offset) {}
+  record Token(TokenType type, String text, int offset) {}
 
   private static final Pattern OPENING = Pattern.compile("\\{([{%#])([-+]?)");
   private static final Pattern RAW = Pattern.compile("\\s*+raw\\s*+(-?)%}");
@@ -52,9 +52,9 @@ final class Lexer {
     while (matcher.usePattern(OPENING).find(at)) {
       readTag();
     }
-    add(Type.DATA, source.substring(at));
+    add(TokenType.DATA, source.substring(at));
     at = source.length();
-    add(Type.END, "the end of the template");
+    add(TokenType.END, "the end of the template");
   }
 
   private void readTag() {
@@ -92,7 +92,7 @@ final class Lexer {
         !matcher.group(1).equals("{")
             && matcher.group(2).isEmpty()
             && (stripped == 0 || source.charAt(stripped - 1) == '\n');
-    add(Type.DATA, source.substring(at, all || blockStartsLine ? stripped : end));
+    add(TokenType.DATA, source.substring(at, all || blockStartsLine ? stripped : end));
     at = matcher.end();
   }
 
@@ -108,7 +108,7 @@ final class Lexer {
 
   private void readCode(boolean block) {
     int start = at;
-    add(block ? Type.OPEN_TAG : Type.OPEN_OUTPUT, block ? "{%" : "{{");
+    add(block ? TokenType.OPEN_TAG : TokenType.OPEN_OUTPUT, block ? "{%" : "{{");
     int braces = 0;
     for (skipSpace(); braces > 0 || !sees(block ? END_TAG : END_OUTPUT); skipSpace()) {
       if (at == source.length()) {
@@ -118,13 +118,13 @@ final class Lexer {
       braces += c == '{' ? 1 : c == '}' ? -1 : 0;
       if (c == '\'' || c == '"') {
         readString(c);
-      } else if (!read(NAME, Type.NAME)
-          && !read(source.charAt(at - 1) == '.' ? INDEX : NUMBER, Type.NUMBER)
-          && !read(SYMBOL, Type.SYMBOL)) {
+      } else if (!read(NAME, TokenType.NAME)
+          && !read(source.charAt(at - 1) == '.' ? INDEX : NUMBER, TokenType.NUMBER)
+          && !read(SYMBOL, TokenType.SYMBOL)) {
         throw fault(at, "unexpected " + PythonLiteral.quote(String.valueOf(c)));
       }
     }
-    add(Type.CLOSE, "the end of the tag");
+    add(TokenType.CLOSE, "the end of the tag");
     close(matcher.group(1), block);
   }
 
@@ -137,7 +137,7 @@ final class Lexer {
       throw fault(at, "a string is never closed");
     }
     add(
-        Type.STRING,
+        TokenType.STRING,
         ESCAPE
             .matcher(source.substring(at + 1, end))
             .replaceAll(escape -> Matcher.quoteReplacement(unescape(escape.group()))));
@@ -152,7 +152,7 @@ final class Lexer {
     }
   }
 
-  private boolean read(Pattern pattern, Type type) {
+  private boolean read(Pattern pattern, TokenType type) {
     boolean found = sees(pattern);
     if (found) {
       add(type, matcher.group());
@@ -171,8 +171,8 @@ final class Lexer {
     }
   }
 
-  private void add(Type type, String text) {
-    if (type != Type.DATA || !text.isEmpty()) {
+  private void add(TokenType type, String text) {
+    if (type != TokenType.DATA || !text.isEmpty()) {
       tokens.add(new Token(type, text, at));
     }
   }
@@ -181,14 +181,15 @@ final class Lexer {
     return tokens.get(Math.min(next + ahead, tokens.size() - 1));
   }
 
-  boolean isAt(Type type) {
+  boolean isAt(TokenType type) {
     return peek(0).type() == type;
   }
 
   /** Whether a token ahead is this keyword or symbol. */
   boolean isAt(int ahead, String text) {
     Token token = peek(ahead);
-    return (token.type() == Type.NAME || token.type() == Type.SYMBOL) && token.text().equals(text);
+    return (token.type() == TokenType.NAME || token.type() == TokenType.SYMBOL)
+        && token.text().equals(text);
   }
 
   /** Passes a keyword or symbol, if it comes next. */
@@ -204,10 +205,12 @@ final class Lexer {
     }
   }
 
-  String expect(Type type) {
+  String expect(TokenType type) {
     if (!isAt(type)) {
       throw unexpected(
-          type == Type.CLOSE ? "the end of the tag" : "a " + type.name().toLowerCase(Locale.ROOT));
+          type == TokenType.CLOSE
+              ? "the end of the tag"
+              : "a " + type.name().toLowerCase(Locale.ROOT));
     }
     return tokens.get(next++).text();
   }

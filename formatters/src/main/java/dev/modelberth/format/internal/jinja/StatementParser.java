@@ -1,7 +1,7 @@
 package dev.modelberth.format.internal.jinja;
 
 import dev.modelberth.format.internal.jinja.ExpressionParser.Expression;
-import dev.modelberth.format.internal.jinja.Lexer.Type;
+import dev.modelberth.format.internal.jinja.Lexer.TokenType;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -41,7 +41,7 @@ final class StatementParser {
 
   /** The statements after a tag, up to the name of one of these tags. */
   private Statement body(String... ends) {
-    tokens.expect(Type.CLOSE);
+    tokens.expect(TokenType.CLOSE);
     return expressions.nested(() -> statements(List.of(ends)));
   }
 
@@ -53,24 +53,24 @@ final class StatementParser {
 
   private Statement statements(List<String> ends) {
     List<Statement> statements = new ArrayList<>();
-    while (!(ends.isEmpty() && tokens.isAt(Type.END))) {
-      if (tokens.isAt(Type.END)) {
+    while (!(ends.isEmpty() && tokens.isAt(TokenType.END))) {
+      if (tokens.isAt(TokenType.END)) {
         throw tokens.unexpected(String.join(" or ", ends));
-      } else if (tokens.isAt(Type.DATA)) {
-        Text data = Text.of(tokens.expect(Type.DATA));
+      } else if (tokens.isAt(TokenType.DATA)) {
+        Text data = Text.of(tokens.expect(TokenType.DATA));
         statements.add(print(scope -> data));
         continue;
-      } else if (tokens.isAt(Type.OPEN_OUTPUT)) {
-        tokens.expect(Type.OPEN_OUTPUT);
+      } else if (tokens.isAt(TokenType.OPEN_OUTPUT)) {
+        tokens.expect(TokenType.OPEN_OUTPUT);
         statements.add(print(expressions.tuple(expressions::conditional)));
       } else {
-        tokens.expect(Type.OPEN_TAG);
+        tokens.expect(TokenType.OPEN_TAG);
         if (ends.contains(tokens.peek(0).text())) {
           break;
         }
         statements.add(tag());
       }
-      tokens.expect(Type.CLOSE);
+      tokens.expect(TokenType.CLOSE);
     }
     return (scope, out) -> {
       scope.budget.spend(1 + statements.size());
@@ -115,7 +115,7 @@ final class StatementParser {
     } else if (tokens.skip("set")) {
       return set();
     } else if (tokens.skip("macro")) {
-      String name = tokens.expect(Type.NAME);
+      String name = tokens.expect(TokenType.NAME);
       Map<String, Expression> parameters = parameters();
       return assignment(
           (macro, scope) -> scope.set(name, macro), macro(parameters, block("endmacro")));
@@ -202,7 +202,7 @@ final class StatementParser {
 
   private Statement with() {
     Map<Target, Expression> bindings = new LinkedHashMap<>();
-    while (tokens.isAt(Type.NAME)) {
+    while (tokens.isAt(TokenType.NAME)) {
       Target target = target();
       tokens.expect("=");
       bindings.put(target, expressions.conditional());
@@ -243,11 +243,11 @@ final class StatementParser {
       tokens.expect(")");
       return inner;
     }
-    String name = tokens.expect(Type.NAME);
+    String name = tokens.expect(TokenType.NAME);
     if (!tokens.skip(".")) {
       return (value, scope) -> scope.set(name, value);
     }
-    String attribute = tokens.expect(Type.NAME);
+    String attribute = tokens.expect(TokenType.NAME);
     return (value, scope) -> {
       if (!(scope.get(name) instanceof Values.Namespace namespace)) {
         throw Values.wrongType(scope.get(name), "a namespace");
@@ -263,7 +263,7 @@ final class StatementParser {
       expressions.items(
           ")",
           () -> {
-            String name = tokens.expect(Type.NAME);
+            String name = tokens.expect(TokenType.NAME);
             parameters.put(
                 name,
                 tokens.skip("=") ? expressions.conditional() : scope -> new Values.Undefined(name));
@@ -308,7 +308,7 @@ final class StatementParser {
 
   private Statement callBlock() {
     Map<String, Expression> parameters = parameters();
-    String name = tokens.expect(Type.NAME);
+    String name = tokens.expect(TokenType.NAME);
     tokens.expect("(");
     ExpressionParser.Call call = expressions.call();
     call.named().put("caller", macro(parameters, block("endcall")));

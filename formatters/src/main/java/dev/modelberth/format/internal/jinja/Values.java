@@ -85,6 +85,13 @@ final class Values {
     throw wrongType(value, "a string");
   }
 
+  static Map<?, ?> dictionary(Object value) {
+    if (value instanceof Map<?, ?> map) {
+      return map;
+    }
+    throw wrongType(value, "a dictionary");
+  }
+
   /** A value that can be a map's key. */
   static Object key(Object value) {
     if (value instanceof List || value instanceof Map) {
