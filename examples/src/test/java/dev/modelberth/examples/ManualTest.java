@@ -71,12 +71,8 @@ class ManualTest {
   }
 
   private static List<String> blocks(String language) throws IOException {
-    return Pattern.compile("```" + language + "\n(.*?)```", Pattern.DOTALL)
-        .matcher(read("README.md"))
-        .results()
-        .map(block -> block.group(1))
-        .toList();
-  }
+    return ManualExamplesTest.blocks(ROOT.resolve("README.md"), language);
+}
 
   private static String example(String name) throws IOException {
     return read("examples/src/main/java/dev/modelberth/examples/" + name + ".java");
