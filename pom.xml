@@ -33,6 +33,8 @@
     <slf4j.version>2.0.17</slf4j.version>
     <!-- JVM flags that a module adds to its tests. -->
     <test.jvm.flags/>
+    <!-- Tests that need a server or a download, or take long. scripts/test runs them too. -->
+    <excludedGroups>integration</excludedGroups>
   </properties>
 
   <dependencyManagement>
@@ -250,6 +252,7 @@
               <VLLM_NO_USAGE_STATS>1</VLLM_NO_USAGE_STATS>
             </environmentVariables>
             <systemPropertyVariables>
+              <excludedGroups>${excludedGroups}</excludedGroups>
               <modelberth.root>${maven.multiModuleProjectDirectory}</modelberth.root>
               <org.slf4j.simpleLogger.defaultLogLevel>error</org.slf4j.simpleLogger.defaultLogLevel>
             </systemPropertyVariables>

@@ -49,6 +49,7 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -57,6 +58,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** Through the front door, with SmolLM2 and every classifier on llama-server. */
 @Timeout(300)
+@Tag("integration")
 class ChatAndScoresTest {
   private static final Conversation HELLO = Conversation.builder().user("Tell me a story.").build();
   private static final PromptFormatter REWARD_FORMAT =

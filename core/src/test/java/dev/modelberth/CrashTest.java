@@ -34,9 +34,11 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Real JVMs die or pause, and another host carries on. */
+@Tag("integration")
 class CrashTest extends OnEachDatabase {
   /** Runs the release with one more stage, which halts the JVM. */
   public static final class HaltingInTheLastStage implements ChildHost.Script {

@@ -19,9 +19,11 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import javax.sql.DataSource;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A real JVM halts before and after each journal write and remote call in turn. */
+@Tag("integration")
 class HaltEverywhereTest extends OnEachDatabase {
   private static final String KEY = "the one submission";
 

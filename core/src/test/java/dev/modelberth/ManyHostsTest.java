@@ -34,8 +34,10 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("integration")
 class ManyHostsTest extends OnEachDatabase {
   @Test
   void hostsThatRaceWithOneKeyMakeOneSubmissionAndOneRun() {

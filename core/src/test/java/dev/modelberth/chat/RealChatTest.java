@@ -18,12 +18,14 @@ import java.util.OptionalDouble;
 import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** SmolLM2 on llama-server. */
+@Tag("integration")
 class RealChatTest {
   private static final Conversation QUESTION =
       Conversation.builder().user("Name three colours, and say which you like.").build();

@@ -18,11 +18,13 @@ import dev.modelberth.inference.GenerationParams;
 import java.nio.file.Path;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A real llama-server plays the team's server, and WireMock stands in for a broken one. */
+@Tag("integration")
 class ExistingServerTest {
   @RegisterExtension
   static final WireMockExtension BROKEN =

@@ -40,12 +40,14 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** The deployer with a real llama-server, on a tiny model where the weights don't matter. */
+@Tag("integration")
 class LlamaCppTest {
   private static final Duration TIMEOUT = Duration.ofMinutes(1);
 

@@ -15,6 +15,7 @@ import java.time.Duration;
 import java.util.Set;
 import org.assertj.core.api.AbstractThrowableAssert;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.TestInstance.Lifecycle;
@@ -22,6 +23,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** What is wrong with a connection or an account shows in a plan, with what to fix. */
 @TestInstance(Lifecycle.PER_CLASS)
+@Tag("integration")
 class ClusterTest {
   private static final ContainerJob JOB = ContainerJob.builder("acme/tool").build();
 

@@ -7,9 +7,11 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A namespace, its Jobs, and a listener that keeps what it hears. */
+@Tag("integration")
 abstract class JobTestBase {
   @AutoClose final TestCluster test = new TestCluster();
   @TempDir Path folder;

@@ -27,11 +27,13 @@ import java.util.Optional;
 import java.util.zip.GZIPInputStream;
 import org.assertj.core.api.AbstractThrowableAssert;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.TestInstance.Lifecycle;
 
 @TestInstance(Lifecycle.PER_CLASS)
+@Tag("integration")
 class KServePlanTest {
   /** Mistral-Nemo's published shape. */
   private static final ModelInfo NEMO =

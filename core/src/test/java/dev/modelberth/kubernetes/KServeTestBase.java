@@ -20,9 +20,11 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A tiny model in a real MinIO, for the stand-in KServe to serve with a real llama-server. */
+@Tag("integration")
 abstract class KServeTestBase {
   static final Placement ONE_GPU =
       Placement.on(Gpu.NVIDIA, 1).image(Images.LLAMA_CPP).arguments("--threads", "1").build();

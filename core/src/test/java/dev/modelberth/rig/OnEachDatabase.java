@@ -20,11 +20,11 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** Runs each test on SQLite and on a real PostgreSQL, and checks the invariants after it. */
 @ParameterizedClass
-@EnumSource(Backend.class)
+@MethodSource("dev.modelberth.rig.Backend#available")
 public abstract class OnEachDatabase {
   @Parameter protected Backend backend;
   @TempDir protected Path folder;

@@ -58,6 +58,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedClass;
@@ -66,6 +67,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** Opens what release 1.0 stored. {@link WriteSamples} shows what was put in. */
 @ParameterizedClass
 @EnumSource(Backend.class)
+@Tag("integration")
 class StoredSamplesTest {
   private static final Path SAMPLES = Checkout.root().resolve("core/src/test/resources/stored/1.0");
   private static final String SERVING = "acme-pony_v3";

@@ -24,10 +24,12 @@ import java.time.Duration;
 import java.util.OptionalInt;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The inference client and the stress check against a real llama-server. */
+@Tag("integration")
 class RealServerTest {
   @TempDir static Path folder;
   @AutoClose static RealModel model;

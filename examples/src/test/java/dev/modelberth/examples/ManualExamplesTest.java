@@ -60,7 +60,8 @@ class ManualExamplesTest {
   void theFirstExampleOfEveryPageCompiles() throws IOException {
     List<Path> sources = new ArrayList<>();
     try (Stream<Path> files = Files.list(DOCS)) {
-      for (Path page : files.filter(Files::isRegularFile).filter(file -> !file.equals(TUTORIAL)).toList()) {
+      for (Path page :
+          files.filter(Files::isRegularFile).filter(file -> !file.equals(TUTORIAL)).toList()) {
         String name = page.getFileName().toString().replaceAll("\\W", "_");
         for (String example : blocks(page, "java").stream().limit(1).toList()) {
           sources.add(write(name, PAGE.formatted(importsOfTheApi(), name, example)));
@@ -77,7 +78,8 @@ class ManualExamplesTest {
     String project = Files.readString(Checkout.root().resolve("examples/consumers/core.xml"));
 
     assertThat(errorsIn(tutorial())).isEmpty();
-    assertThat(project.replace("core-host", "releases")).containsIgnoringWhitespaces(blocks(TUTORIAL, "xml").get(0));
+    assertThat(project.replace("core-host", "releases"))
+        .containsIgnoringWhitespaces(blocks(TUTORIAL, "xml").get(0));
   }
 
   @Test
@@ -85,7 +87,8 @@ class ManualExamplesTest {
   void theTutorialPassesItsGateAndThenMissesIt() throws Exception {
     assertThat(errorsIn(tutorial())).isEmpty();
 
-    assertThat(release("200")).containsSubsequence("upload succeeded", "brevity succeeded", "Tokyo");
+    assertThat(release("200"))
+        .containsSubsequence("upload succeeded", "brevity succeeded", "Tokyo");
     assertThat(release("5")).containsSubsequence("upload reused", "gate-longest-reply rejected");
     assertThat(Servers.under(folder)).isEmpty();
   }
@@ -93,7 +96,8 @@ class ManualExamplesTest {
   private String release(String limit) throws Exception {
     String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
     String classPath = folder + File.pathSeparator + CLASS_PATH;
-    return Ran.process(new ProcessBuilder(java, "-cp", classPath, "Release", limit), folder).succeeded();
+    return Ran.process(new ProcessBuilder(java, "-cp", classPath, "Release", limit), folder)
+        .succeeded();
   }
 
   private List<Path> tutorial() throws IOException {
@@ -104,7 +108,8 @@ class ManualExamplesTest {
   private String errorsIn(List<Path> sources) {
     ByteArrayOutputStream errors = new ByteArrayOutputStream();
     Stream<String> options = Stream.of("-proc:none", "-cp", CLASS_PATH, "-d", folder.toString());
-    String[] arguments = Stream.concat(options, sources.stream().map(Path::toString)).toArray(String[]::new);
+    String[] arguments =
+        Stream.concat(options, sources.stream().map(Path::toString)).toArray(String[]::new);
     int exit = ToolProvider.getSystemJavaCompiler().run(null, errors, errors, arguments);
     return exit == 0 ? "" : errors.toString(UTF_8);
   }
@@ -115,8 +120,22 @@ class ManualExamplesTest {
 
   private static String importsOfTheApi() {
     return Stream.of(
-            "*", "arena.*", "chat.*", "deploy.*", "format.*", "inference.*", "kubernetes.*", "pipeline.*", "quantize.*", "record.*",
-            "score.*", "source.*", "store.*", "store.s3.*", "stress.*", "submission.*")
+            "*",
+            "arena.*",
+            "chat.*",
+            "deploy.*",
+            "format.*",
+            "inference.*",
+            "kubernetes.*",
+            "pipeline.*",
+            "quantize.*",
+            "record.*",
+            "score.*",
+            "source.*",
+            "store.*",
+            "store.s3.*",
+            "stress.*",
+            "submission.*")
         .map(name -> "import dev.modelberth." + name + ";")
         .collect(Collectors.joining());
   }

@@ -72,7 +72,7 @@ class ManualTest {
 
   private static List<String> blocks(String language) throws IOException {
     return ManualExamplesTest.blocks(ROOT.resolve("README.md"), language);
-}
+  }
 
   private static String example(String name) throws IOException {
     return read("examples/src/main/java/dev/modelberth/examples/" + name + ".java");

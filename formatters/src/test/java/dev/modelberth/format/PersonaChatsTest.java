@@ -10,10 +10,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.zip.GZIPInputStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Google's Synthetic-Persona-Chat (CC BY 4.0) through the formatters of real submissions. */
+@Tag("integration")
 class PersonaChatsTest {
   private static final Pattern CSV_FIELD =
       Pattern.compile("\\G(?:\"((?:[^\"]++|\"\")*+)\"|([^,\\r\\n]*+))(?:,|\\r?\\n)");

@@ -13,8 +13,10 @@ import net.jqwik.api.ForAll;
 import net.jqwik.api.GenerationMode;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
+import net.jqwik.api.Tag;
 import net.jqwik.api.constraints.IntRange;
 
+@Tag("integration")
 class TruncationPropertiesTest {
   /** Nothing stands between the values, so tokens merge across every border. */
   private static final PromptFormatter UNMARKED =

@@ -13,8 +13,10 @@ import dev.modelberth.stress.internal.load.Sample;
 import java.io.IOException;
 import java.nio.file.Path;
 import okio.Buffer;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("integration")
 class TenMillionSamplesTest {
   private static final int COUNT = 10_000_000;
 

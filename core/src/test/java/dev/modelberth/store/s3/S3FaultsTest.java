@@ -45,12 +45,14 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import software.amazon.awssdk.core.sync.RequestBody;
 import software.amazon.awssdk.services.s3.model.S3Object;
 
 /** The store behind WireMock, which passes requests on to a real MinIO except where it errs. */
+@Tag("integration")
 class S3FaultsTest {
   private static final byte[] WEIGHTS = Contents.random(5 * MIB + 1000, 5);
   private static final String KEY = "model/model.gguf";

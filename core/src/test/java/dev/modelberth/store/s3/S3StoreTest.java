@@ -23,12 +23,14 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import software.amazon.awssdk.core.sync.RequestBody;
 import software.amazon.awssdk.services.s3.model.MultipartUpload;
 
 /** The store on a real MinIO. */
+@Tag("integration")
 class S3StoreTest extends ArtifactStoreContract {
   private static final String PREFIX = "team/models/";
   private static final String KEY = PREFIX + "model/model.gguf";

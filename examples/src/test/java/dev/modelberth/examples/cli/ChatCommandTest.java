@@ -17,12 +17,14 @@ import java.nio.file.Path;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** {@code chat}, {@code blend} and the follow-ups of {@code submit}, on SmolLM2 and toxic-bert. */
+@Tag("integration")
 class ChatCommandTest {
   @TempDir static Path home;
   @AutoClose private static RealModel model;

@@ -18,10 +18,12 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Tiny models on the real llama-server. Killed commands are real JVMs. */
+@Tag("integration")
 class SubmitCommandTest {
   private static final String ID = "tiny_v1";
 

@@ -11,9 +11,11 @@ import dev.modelberth.fixtures.cluster.TestCluster;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag("integration")
 class SubmitToClusterTest {
   @TempDir Path folder;
 
