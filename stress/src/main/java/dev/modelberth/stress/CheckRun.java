@@ -99,9 +99,15 @@ final class CheckRun {
     return new StressResult(
         figures,
         !completed,
-        verdict(figures, verdicts, completed),
+        2 * tally.blank > tally.requests
+            ? Verdict.fail(
+                Units.count(tally.blank)
+                    + " of "
+                    + Units.count(tally.requests, "request")
+                    + " got no text and no tokens.")
+            : verdict(figures, verdicts, completed),
         verdicts,
-        Warnings.about(figures, settings));
+        Warnings.about(figures, settings, (double) tally.streamedTokens / tally.streamedPieces));
   }
 
   private double[] summarize(Metric metric, MeasuredPhase tally, Map<Metric, Latencies> times) {

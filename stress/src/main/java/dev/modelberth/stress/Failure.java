@@ -21,6 +21,8 @@ public record Failure(Cause cause, long count, String example) {
     TOO_LARGE,
 
     /** It came due, at a fixed rate, while the limit of requests in flight was reached. */
-    UNSENT
+    UNSENT,
+    /** The server kept answering with no text and no tokens. */
+    EMPTY
   }
 }

@@ -27,6 +27,7 @@ public final class Reply {
   private int pieces;
   private long firstTextAt;
   private long lastTextAt;
+  private boolean hasText;
   private boolean textAfterFinish;
 
   private Reply(
@@ -90,6 +91,13 @@ public final class Reply {
     return sum;
   }
 
+  /**
+   * Whether nothing shows that the model ran. One that rightly says nothing counts its last token.
+   */
+  public boolean isBlank() {
+    return !hasText && outputTokens() <= 0;
+  }
+
   public Completion toCompletion() {
     return new Completion(
         Arrays.stream(choices).map(Choice::toCandidate).toList(),
@@ -98,7 +106,7 @@ public final class Reply {
         known(cachedTokens));
   }
 
-  void add(ReplyParser.Piece piece, long arrivedAt) throws BadReplyException {
+  void add(ReplyParser.Piece piece, long arrivedAt, boolean whole) throws BadReplyException {
     if (piece.index < 0 || piece.index >= choices.length) {
       return; // More than was asked for.
     }
@@ -109,7 +117,8 @@ public final class Reply {
     choice.seen |= piece.generated || !piece.finishReason.isEmpty();
     choice.logProbabilitySum += piece.logProbabilitySum;
     choice.logProbabilityCount += piece.logProbabilityCount;
-    if (piece.hasText) {
+    hasText |= piece.hasText;
+    if (piece.hasText && !whole) {
       firstTextAt = pieces++ == 0 ? arrivedAt : firstTextAt;
       lastTextAt = arrivedAt;
       textAfterFinish |= !choice.finishReason.isEmpty();

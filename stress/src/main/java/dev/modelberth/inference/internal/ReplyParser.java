@@ -18,7 +18,9 @@ final class ReplyParser {
     /** Whether it has a field of text, even an empty one. */
     boolean generated;
 
+    /** Whether it has text or reasoning that is not empty. */
     boolean hasText;
+
     String text = "";
     String finishReason = "";
     double logProbabilitySum;
@@ -105,7 +107,7 @@ final class ReplyParser {
         piece.index = position;
         readChoice(piece);
         onlyIndex = position == 0 ? piece.index : -1;
-        reply.add(piece, arrivedAt);
+        reply.add(piece, arrivedAt, whole);
       }
     }
   }
@@ -115,7 +117,13 @@ final class ReplyParser {
       switch (json.currentName()) {
         case "index" -> piece.index = count(piece.index);
         case "text", "content" -> readText(piece, reply.keepsText);
-        case "reasoning", "reasoning_content" -> readText(piece, false);
+        case "reasoning",
+            "reasoning_content",
+            "reasoning_details",
+            "thinking",
+            "refusal",
+            "tool_calls" ->
+            readText(piece, false);
         case "finish_reason" -> piece.finishReason = string();
         case "delta", "message" -> {
           if (isAt(JsonToken.START_OBJECT)) {
@@ -128,18 +136,36 @@ final class ReplyParser {
     }
   }
 
+  /** Takes a string, or a list of parts such as {@code {type: thinking, thinking: [{text}]}}. */
   private void readText(Piece piece, boolean keep) throws IOException {
-    if (!isAt(JsonToken.VALUE_STRING)) {
-      return;
-    }
-    piece.generated = true;
-    if (keep) {
-      piece.text = json.getText();
-    }
-    // Text that is not asked for is never held, however long it is.
-    if (keep || !whole) {
+    if (json.currentToken() == JsonToken.START_ARRAY) {
+      while (json.nextToken() != JsonToken.END_ARRAY) {
+        readText(piece, keep);
+      }
+    } else if (json.currentToken() == JsonToken.START_OBJECT) {
+      readPart(piece, keep);
+    } else if (json.currentToken() == JsonToken.VALUE_STRING) {
+      piece.generated = true;
       piece.hasText |= json.getTextLength() > 0;
+      if (keep) {
+        piece.text += json.getText();
+      }
     }
+  }
+
+  private void readPart(Piece piece, boolean keep) throws IOException {
+    String before = piece.text;
+    boolean isAnswer = true;
+    while (nextField()) {
+      switch (json.currentName()) {
+        case "type" -> isAnswer = string().matches("(output_)?text");
+        case "text" -> readText(piece, keep);
+        case "thinking", "content", "summary", "function", "name", "arguments" ->
+            readText(piece, false);
+        default -> json.skipChildren();
+      }
+    }
+    piece.text = isAnswer ? piece.text : before;
   }
 
   /**

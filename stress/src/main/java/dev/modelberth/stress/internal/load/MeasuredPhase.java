@@ -12,6 +12,7 @@ import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The measured phase: keeps every time, and sums of the rest. Read it once its threads are gone.
@@ -19,6 +20,7 @@ import java.util.Map;
 public final class MeasuredPhase implements LoadPhase {
   private static final Metric[] METRICS = Metric.values();
   private static final int MAX_LISTED = 1000;
+  private static final int BLANK_IN_A_ROW = 5;
 
   public final Timeline timeline = new Timeline();
   public long requests;
@@ -37,6 +39,16 @@ public final class MeasuredPhase implements LoadPhase {
   public double secondsInFlight;
   public double secondsDelayed;
 
+  /** Replies with no text and no tokens. */
+  public long blank;
+
+  /** Of the streams that had text and a count: their events with text, and their tokens. */
+  public long streamedPieces;
+
+  public long streamedTokens;
+
+  private final boolean expectsText;
+  private long blankInARow;
   private final int maxRequests;
   private final long maxNanos;
   private final Map<Metric, Double> goodLimits;
@@ -53,6 +65,7 @@ public final class MeasuredPhase implements LoadPhase {
     maxRequests = settings.maxRequests();
     maxNanos = settings.duration == null ? Long.MAX_VALUE : settings.duration.toNanos();
     this.goodLimits = goodLimits;
+    expectsText = settings.protocol != ProtocolKind.PREDICT;
   }
 
   @Override
@@ -72,7 +85,7 @@ public final class MeasuredPhase implements LoadPhase {
     lastEnd = Math.max(lastEnd, sample.endAt() - beganAt);
     secondsInFlight += (sample.endAt() - sample.sentAt()) / 1e9;
     secondsDelayed += sample.delay() / 1e9;
-    Failure failure = sample.failure();
+    Failure failure = failureOf(sample);
     timeline.add(
         (sample.startAt() - beganAt) / 1e9,
         failure == null ? sample.seconds(Metric.LATENCY) : Double.NaN);
@@ -134,6 +147,23 @@ public final class MeasuredPhase implements LoadPhase {
         .toList();
   }
 
+  /** A model may say nothing now and then. A server that keeps doing so is not generating. */
+  private @Nullable Failure failureOf(Sample sample) {
+    if (sample.failure() != null || !expectsText) {
+      return sample.failure();
+    }
+    blankInARow = sample.reply().isBlank() ? blankInARow + 1 : 0;
+    blank += sample.reply().isBlank() ? 1 : 0;
+    return blankInARow < BLANK_IN_A_ROW
+        ? null
+        : new Failure(
+            Failure.Cause.EMPTY,
+            1,
+            "The server answered 200 with no text and no tokens, "
+                + BLANK_IN_A_ROW
+                + " times in a row.");
+  }
+
   private void recordSuccess(Sample sample) {
     if (++successes <= MAX_LISTED) {
       listed.add(sample);
@@ -158,6 +188,14 @@ public final class MeasuredPhase implements LoadPhase {
     Reply reply = sample.reply();
     uncounted += reply.outputTokens() < 0 ? 1 : 0;
     outputTokens += Math.max(0, reply.outputTokens());
+    if (reply.pieces() > 0 && reply.outputTokens() >= 0) {
+      streamedPieces += reply.pieces();
+      // The token that ends a candidate is counted, and has no text.
+      streamedTokens +=
+          Math.max(
+              Math.min(reply.pieces(), reply.outputTokens()),
+              reply.outputTokens() - sample.candidates());
+    }
     if (reply.cachedTokens() >= 0 && reply.inputTokens() > 0) {
       cacheableTokens += reply.inputTokens();
       cachedTokens += reply.cachedTokens();

@@ -11,6 +11,7 @@ import java.util.List;
 /** Finds the reasons why a run's figures may not be the server's. */
 public final class Warnings {
   private static final String BOTTLENECK = "The client may have been the bottleneck: ";
+  private static final double UNEVEN = 1.25;
   private static final double BUSY_CPU = 0.7;
   private static final double NOTICEABLE_SHARE = 0.1;
   private static final double NOTICEABLE_DELAY = 0.002;
@@ -24,12 +25,14 @@ public final class Warnings {
     this.settings = settings;
   }
 
-  public static List<String> about(Figures figures, CheckSettings settings) {
+  /** {@code tokensPerEvent} is of the streams, and NaN if there is none to tell. */
+  public static List<String> about(Figures figures, CheckSettings settings, double tokensPerEvent) {
     Warnings warnings = new Warnings(figures, settings);
     warnings.aboutTheClient();
     if (!figures.time(Metric.LATENCY).isEmpty()) {
       warnings.aboutTheLoad();
       warnings.aboutTheServer();
+      warnings.aboutTheStreams(tokensPerEvent);
     }
     return List.copyOf(warnings.found);
   }
@@ -79,6 +82,22 @@ public final class Warnings {
           "Latency had not settled after "
               + Units.count(figures.warmUp().requests(), "warm-up request")
               + ".");
+    }
+  }
+
+  private void aboutTheStreams(double tokensPerEvent) {
+    String counted =
+        "The server counted "
+            + Units.number(tokensPerEvent)
+            + " tokens for each piece of text that it streamed. ";
+    if (tokensPerEvent > UNEVEN) {
+      found.add(
+          counted
+              + "It groups or hides tokens, so the first came before the time given, and the time per token is too low.");
+    } else if (tokensPerEvent < 1 / UNEVEN) {
+      found.add(
+          counted
+              + "It splits tokens or leaves some uncounted, such as reasoning, so the time per token may be too high.");
     }
   }
 
