@@ -21,7 +21,8 @@ final class CsvVotes {
   private final int rightLength;
   private final int last;
   private final FieldCache<VoteRowParser.Model> models = new FieldCache<>(VoteRowParser.Model::new);
-  private final FieldCache<Winner> winners = new FieldCache<>(VoteRowParser::winner);
+  private final FieldCache<VoteRowParser.WinnerField> winners =
+      new FieldCache<>(VoteRowParser.WinnerField::new);
   private final FieldCache<String> lengths = new FieldCache<>(text -> text);
 
   private CsvVotes(char separator, List<VoteColumn> columns) {
@@ -81,7 +82,7 @@ final class CsvVotes {
       throw new IllegalArgumentException(
           "The header has " + columns.size() + " fields, but this row has " + row.fields() + ".");
     }
-    Winner won = winners.get(row, winner);
+    VoteRowParser.WinnerField won = winners.get(row, winner);
     int gap = 0;
     if (Math.min(leftLength, rightLength) >= 0
         && Math.max(leftLength, rightLength) < row.fields()) {

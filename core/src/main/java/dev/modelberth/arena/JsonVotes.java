@@ -15,7 +15,7 @@ import java.util.Map;
 final class JsonVotes {
   private final Map<String, VoteColumn> columns = new HashMap<>();
   private final Map<String, VoteRowParser.Model> models = new HashMap<>();
-  private final Map<String, Winner> winners = new HashMap<>();
+  private final Map<String, VoteRowParser.WinnerField> winners = new HashMap<>();
   private final Map<VoteColumn, String> fields = new EnumMap<>(VoteColumn.class);
 
   private JsonVotes() {}
@@ -63,7 +63,7 @@ final class JsonVotes {
         models.computeIfAbsent(
             field(sides ? VoteColumn.RIGHT : VoteColumn.MODEL_B), VoteRowParser.Model::new),
         ballots.gap(field(VoteColumn.LEFT_LENGTH), field(VoteColumn.RIGHT_LENGTH)),
-        winners.computeIfAbsent(field(VoteColumn.WINNER), VoteRowParser::winner));
+        winners.computeIfAbsent(field(VoteColumn.WINNER), VoteRowParser.WinnerField::new));
   }
 
   private String field(VoteColumn column) {

@@ -2,6 +2,7 @@ package dev.modelberth.arena;
 
 import java.text.Normalizer;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Turns the fields of rows into votes, by the same rules for every kind of file. */
 final class VoteRowParser {
@@ -28,16 +29,35 @@ final class VoteRowParser {
     return name;
   }
 
-  static Winner winner(String label) {
+  private static @Nullable Winner side(String label) {
     return switch (VoteColumn.key(label)) {
       case "left", "modela" -> Winner.LEFT;
       case "right", "modelb" -> Winner.RIGHT;
       case "tie", "tiebothbad", "bothbad" -> Winner.TIE;
-      default ->
-          throw new IllegalArgumentException(
-              (label.isBlank() ? "The winner is missing." : quote(label) + " is not a winner.")
-                  + " Use left, right or tie, or model_a, model_b, tie (bothbad) or both_bad.");
+      default -> null;
     };
+  }
+
+  private static Winner winner(Model left, Model right, WinnerField field) {
+    Winner named =
+        field.name.equals(left.name)
+            ? Winner.LEFT
+            : field.name.equals(right.name) ? Winner.RIGHT : null;
+    if (field.side != null && named != null && field.side != named) {
+      throw new IllegalArgumentException(
+          "The winner "
+              + quote(field.name)
+              + " is both a result and the name of the other model. Rename that model.");
+    }
+    Winner winner = field.side != null ? field.side : named;
+    if (winner == null) {
+      throw new IllegalArgumentException(
+          (field.name.isEmpty()
+                  ? "The winner is missing."
+                  : quote(field.name) + " is not a winner.")
+              + " Use left, right or tie, or model_a, model_b, tie (bothbad) or both_bad, or the name of one of the two models.");
+    }
+    return winner;
   }
 
   private static int length(String text) {
@@ -61,7 +81,8 @@ final class VoteRowParser {
     return Tally.lengthGap(length(leftLength), length(rightLength));
   }
 
-  void count(Model left, Model right, int gap, Winner winner) {
+  void count(Model left, Model right, int gap, WinnerField field) {
+    Winner winner = winner(left, right, field);
     if ((left.index < 0 || right.index < 0) && !left.name.equals(right.name)) {
       left.index = tally.index(left.name);
       right.index = tally.index(right.name);
@@ -79,6 +100,17 @@ final class VoteRowParser {
 
   private static String quote(String text) {
     return "'" + (text.length() > 60 ? text.substring(0, 60) + "…" : text) + "'";
+  }
+
+  /** A winner as a file spells it: a side, a tie, or a model's name. */
+  static final class WinnerField {
+    private final String name;
+    private final @Nullable Winner side;
+
+    WinnerField(String spelling) {
+      this.name = SPACE.matcher(spelling).replaceAll("").isBlank() ? "" : name(spelling);
+      this.side = side(spelling);
+    }
   }
 
   /** A model as a file spells it. It enters the tally with its first battle against another. */

@@ -60,6 +60,12 @@ class VoteFileTest {
         text("two files joined", CSV.replace("left\n", "left\n\uFEFFleft,right,winner\n")),
         text("decomposed accents", CSV.replaceFirst("é", "e\u0301")),
         text("Arena's names", CSV.replace("left", "model_a").replace("right", "model_b")),
+        text(
+            "winners by name",
+            "left,right,winner\nzoé,bo, zoé\nbo,zoé,zoé\nzoé,bo,bo\nbo,zoé,tie\n"),
+        text(
+            "JSON winners by name",
+            JSON_LINES.replace("\"winner\": \"model_a\"", "\"winner\": \"zoé\"")),
         text("JSON Lines", JSON_LINES),
         text("titled JSON Lines", "\uFEFF[draft] votes\r\n" + JSON_LINES),
         text("JSON array", "[\n" + JSON_LINES.replace("}\n", "},\n") + "]"),
@@ -80,6 +86,9 @@ class VoteFileTest {
   static Stream<Arguments> faults() {
     return Stream.of(
         arguments(CSV + "\nbo,zoé,draw\n", "line 7: 'draw' is not a winner"),
+        arguments(
+            CSV + "bo,left,left\n", "line 6: The winner 'left' is both a result and the name"),
+        arguments(CSV + "bo,al,zoé\n", "line 6: 'zoé' is not a winner"),
         arguments(CSV + "bo,zoé,\n", "line 6: The winner is missing"),
         arguments(CSV + ",zoé,tie\n", "line 6: A model's name is missing"),
         arguments(CSV + "bo,zoé\n", "line 6: The header has 3 fields, but this row has 2"),
@@ -122,6 +131,17 @@ class VoteFileTest {
           .isThrownBy(() -> read((content + "a,b,,?").getBytes(UTF_8)))
           .withMessageContaining("line 40002:");
     }
+  }
+
+  /** 400 log10(30 / 10). */
+  @Test
+  void thirtyWinsToTenByNameAreALeadOf190Points() throws IOException {
+    String csv = "model_a,model_b,winner\n" + "bo,al,al\n".repeat(30) + "bo,al,bo\n".repeat(10);
+
+    List<Rating> ratings = ratings(read(csv.getBytes(UTF_8)));
+
+    assertThat(ratings.get(0).name()).isEqualTo("al");
+    assertThat(ratings.get(0).rating() - ratings.get(1).rating()).isBetween(190.8, 190.9);
   }
 
   @Test
