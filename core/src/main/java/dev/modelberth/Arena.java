@@ -14,11 +14,11 @@ import dev.modelberth.internal.lifecycle.RatingFit;
 import dev.modelberth.internal.serving.Chats;
 import dev.modelberth.internal.serving.Classifiers;
 import dev.modelberth.internal.serving.PendingReply;
+import dev.modelberth.registry.DatabaseException;
 import dev.modelberth.registry.internal.BattleStore;
 import dev.modelberth.registry.internal.Entrant;
 import dev.modelberth.registry.internal.RatingStore;
 import dev.modelberth.submission.UnknownSubmissionException;
-import dev.modelberth.submission.WrongStatusException;
 import java.time.Clock;
 import java.util.ArrayList;
 import java.util.List;
@@ -193,8 +193,10 @@ public final class Arena {
   private boolean answers(String id) {
     try {
       return chats.of(id).isAvailable();
-    } catch (WrongStatusException e) {
-      return false; // It left service after the pool was read.
+    } catch (DatabaseException e) {
+      throw e;
+    } catch (RuntimeException e) {
+      return false; // It has just left service, or is a blend whose members have.
     }
   }
 

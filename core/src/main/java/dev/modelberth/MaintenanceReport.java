@@ -47,6 +47,10 @@ public record MaintenanceReport(List<Action> actions) {
     /** An artifact that nothing has used for the set time is removed. */
     REMOVED_ARTIFACT,
     /** Something could not be done. The next pass tries again. */
-    FAILED
+    FAILED,
+    /** A deployed model did not answer, and a run that starts it again is queued on this host. */
+    RESTARTED,
+    /** A deployed model could not be started again, and its submission has failed. */
+    GAVE_UP
   }
 }

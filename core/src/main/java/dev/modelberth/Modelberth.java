@@ -4,6 +4,8 @@ import dev.modelberth.chat.Chat;
 import dev.modelberth.deploy.LlamaCpp;
 import dev.modelberth.internal.lifecycle.Admission;
 import dev.modelberth.internal.lifecycle.ArtifactSweep;
+import dev.modelberth.internal.lifecycle.BlendStatus;
+import dev.modelberth.internal.lifecycle.HealthCheck;
 import dev.modelberth.internal.lifecycle.Maintenance;
 import dev.modelberth.internal.lifecycle.MaintenancePass;
 import dev.modelberth.internal.lifecycle.OrphanSweep;
@@ -44,6 +46,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 
 /**
  * Runs pipelines on submissions, and keeps what they leave. Thread-safe: a host opens one and
@@ -102,6 +105,7 @@ public final class Modelberth implements AutoCloseable {
                 inputs::forRun,
                 workflows::find,
                 reclaimers,
+                chats::drain,
                 List.copyOf(settings.listeners),
                 settings.workers,
                 Map.copyOf(settings.limits),
@@ -110,7 +114,8 @@ public final class Modelberth implements AutoCloseable {
                 settings.maxCrashes));
 
     admission = new Admission(settings.policy, submissions, rewards, classifiers);
-    releases = new Releases(admission, submissions, journal, workflows, engine, chats);
+    BlendStatus blends = new BlendStatus(submissions, registry.lifecycle());
+    releases = new Releases(admission, submissions, journal, workflows, engine, chats, blends);
     RatingFit.Rules rules =
         new RatingFit.Rules(settings.ratings, settings.retirement, settings.minRankedBattles);
     maintenance =
@@ -119,7 +124,15 @@ public final class Modelberth implements AutoCloseable {
             journal,
             registry.battles(),
             chats,
-            new Retirement(rules, registry.ratings(), submissions, registry.lifecycle(), releases),
+            new HealthCheck(releases, registry.facts(), registry.lifecycle(), clock),
+            blends,
+            new Retirement(
+                rules,
+                registry.ratings(),
+                submissions,
+                registry.lifecycle(),
+                releases,
+                new AtomicReference<>("")),
             new OrphanSweep(installation, journal, workflows, reclaimers),
             new ArtifactSweep(registry.lifecycle(), registry.facts(), workflows),
             clock);

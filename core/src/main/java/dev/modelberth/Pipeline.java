@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.modelberth.deploy.Deployer;
 import dev.modelberth.internal.stages.DeployStage;
 import dev.modelberth.internal.stages.Gate;
+import dev.modelberth.internal.stages.RestartStage;
 import dev.modelberth.internal.stages.UploadStage;
 import dev.modelberth.pipeline.Lifetime;
 import dev.modelberth.pipeline.Stage;
@@ -23,6 +24,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.IntConsumer;
 import java.util.function.UnaryOperator;
@@ -193,7 +195,10 @@ public final class Pipeline {
       List<DeployStage> deploys = new Workflow(name, steps, followUps).stages(DeployStage.class);
       Workflow workflow =
           new Workflow(
-              name, steps.stream().map(step -> introduce(step, deploys)).toList(), followUps);
+              name,
+              steps.stream().map(step -> introduce(step, deploys)).toList(),
+              followUps,
+              restart());
       List<String> all = new ArrayList<>(faults);
       all.addAll(WiringCheck.faults(workflow));
       Map<String, String> deployments = new HashMap<>();
@@ -213,6 +218,24 @@ public final class Pipeline {
       return step.stage() instanceof UploadStage upload
           ? new Workflow.Step(upload.servedBy(deploys), step.options())
           : step;
+    }
+
+    /** The stages that start this pipeline's lasting deployments again, if it has any. */
+    private Optional<Workflow> restart() {
+      List<Workflow.Step> restarts = new ArrayList<>();
+      for (Workflow.Step step : steps) {
+        if (step.stage() instanceof DeployStage deploy
+            && deploy.lifetime() == Lifetime.DEPLOYMENT) {
+          Optional<Stage<?>> upload =
+              steps.stream()
+                  .<Stage<?>>map(Workflow.Step::stage)
+                  .filter(stage -> deploy.needs().contains(stage.produces()))
+                  .findFirst();
+          restarts.add(new Workflow.Step(new RestartStage(deploy, upload), step.options()));
+        }
+      }
+      return Optional.of(new Workflow(Workflow.RESTART, restarts, List.of()))
+          .filter(unused -> !restarts.isEmpty());
     }
 
     private Builder at(String existing, IntConsumer change) {

@@ -22,7 +22,7 @@ final class BestOf implements AutoCloseable {
     this.model = model;
     this.reward = reward;
     this.rewardTimeout = rewardTimeout;
-    this.guard = new CallGuard("The reward model of " + model, limits);
+    this.guard = new CallGuard("The reward model of " + model, limits, rewardTimeout);
   }
 
   Reply choose(Conversation conversation, List<Candidate> candidates, Deadline deadline) {

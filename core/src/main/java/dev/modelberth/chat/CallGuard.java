@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.modelberth.chat.ChatException.Reason;
+import dev.modelberth.inference.InferenceException;
 import dev.modelberth.internal.base.Durations;
 import dev.modelberth.internal.base.Threads;
 import io.github.resilience4j.bulkhead.Bulkhead;
@@ -33,13 +34,17 @@ final class CallGuard implements AutoCloseable {
   record Limits(int concurrentCalls, int window, Duration pause) {}
 
   private final String name;
+  private final Duration fairTime;
   private final Bulkhead bulkhead;
   private final CircuitBreaker breaker;
   private final ExecutorService threads =
       Executors.newCachedThreadPool(task -> Threads.daemon("chat", task));
 
-  CallGuard(String name, Limits limits) {
+  /** {@code usualTime} is what a call gets unless its caller asks for less. */
+  CallGuard(String name, Limits limits, Duration usualTime) {
     this.name = name;
+    // A blend gives a member just under half.
+    this.fairTime = usualTime.multipliedBy(2).dividedBy(5);
     this.bulkhead =
         Bulkhead.of(
             name,
@@ -126,8 +131,10 @@ final class CallGuard implements AutoCloseable {
       Thread.currentThread().interrupt();
       throw interrupted();
     } catch (Exception e) {
-      counted = true;
-      breaker.onError(System.nanoTime() - start, NANOSECONDS, e);
+      counted = isTheModelsFault(e, limit);
+      if (counted) {
+        breaker.onError(System.nanoTime() - start, NANOSECONDS, e);
+      }
       throw explain(e, limit);
     } finally {
       task.cancel(true);
@@ -135,6 +142,17 @@ final class CallGuard implements AutoCloseable {
         breaker.releasePermission();
       }
     }
+  }
+
+  /** One caller's haste or bad request must not open the breaker for all the others. */
+  private boolean isTheModelsFault(Exception failure, Duration limit) {
+    if (failure instanceof TimeoutException) {
+      return limit.compareTo(fairTime) >= 0;
+    }
+    // A 404 says that the server lacks the model, and no request would fare better.
+    return !(failure instanceof InferenceException call
+        && call.reason() == InferenceException.Reason.REJECTED
+        && call.status().orElse(0) != 404);
   }
 
   private ChatException explain(Exception cause, Duration limit) {

@@ -57,7 +57,7 @@ public final class ModelChat implements Chat, AutoCloseable {
     CallGuard.Limits limits =
         new CallGuard.Limits(
             builder.maxConcurrentReplies, builder.breakerWindow, builder.breakerPause);
-    this.guard = new CallGuard(name, limits);
+    this.guard = new CallGuard(name, limits, deadline);
     Duration rewardTimeout =
         builder.rewardTimeout == null ? deadline.dividedBy(3) : builder.rewardTimeout;
     this.bestOf = new BestOf(name, builder.reward, rewardTimeout, limits);

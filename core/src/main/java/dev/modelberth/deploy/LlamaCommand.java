@@ -27,12 +27,14 @@ final class LlamaCommand {
   }
 
   String describe() {
-    return "%s on %s, with %d slots of %d tokens"
+    String settings = String.join(" ", chosenOptions());
+    return "%s on %s, with %d slots of %d tokens%s"
         .formatted(
             executable.getFileName(),
             HOST,
             LlamaArguments.slots(request, options.slots()),
-            LlamaArguments.context(request));
+            LlamaArguments.context(request),
+            settings.isEmpty() ? "" : ", " + settings);
   }
 
   /** Everything but the port, which may differ between two starts of the same server. */
@@ -40,11 +42,17 @@ final class LlamaCommand {
     List<String> line = new ArrayList<>(List.of(executable.toString()));
     line.addAll(List.of("--model", model.toString(), "--alias", request.name(), "--host", HOST));
     line.addAll(sizing);
+    line.addAll(chosenOptions());
+    return List.copyOf(line);
+  }
+
+  private List<String> chosenOptions() {
+    List<String> words = new ArrayList<>();
     options
         .threads()
-        .ifPresent(count -> line.addAll(List.of("--threads", Integer.toString(count))));
-    line.addAll(options.arguments());
-    return List.copyOf(line);
+        .ifPresent(count -> words.addAll(List.of("--threads", Integer.toString(count))));
+    words.addAll(options.arguments());
+    return words;
   }
 
   private static Path find(Path program) {

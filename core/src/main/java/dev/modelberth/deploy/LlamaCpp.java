@@ -66,7 +66,9 @@ public final class LlamaCpp implements Deployer {
     return ref(request.name(), request.owner(), request.workFolder());
   }
 
-  /** {@inheritDoc} A server that fails to come up, or is interrupted, is ended. Its log stays. */
+  /**
+   * {@inheritDoc} A new server that fails to come up, or is interrupted, is ended. Its log stays.
+   */
   @Override
   public Deployment deploy(DeploymentRequest request, DeploymentListener listener)
       throws InterruptedException {

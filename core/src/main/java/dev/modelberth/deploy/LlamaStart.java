@@ -63,9 +63,12 @@ final class LlamaStart {
       try {
         return awaitAnswer(server);
       } catch (InterruptedException | RuntimeException e) {
-        ProcessId process = server.record().process();
-        process.end(DeploymentFailedException::new);
-        running.remove(process);
+        // A server that was here before may be serving users. It goes only if it hangs.
+        if (server.child() != null || hangs(e)) {
+          ProcessId process = server.record().process();
+          process.end(DeploymentFailedException::new);
+          running.remove(process);
+        }
         if (attempt == PORT_ATTEMPTS || !lostThePort(e)) {
           throw e;
         }
@@ -197,6 +200,11 @@ final class LlamaStart {
   }
 
   /** Another program can take a free port before the server binds it. */
+  private static boolean hangs(Exception failure) {
+    return failure.getCause() instanceof InferenceException cause
+        && cause.reason() == Reason.TIMEOUT;
+  }
+
   private static boolean lostThePort(Exception failure) {
     return failure instanceof DeploymentFailedException failed
         && failed.logTail().stream().anyMatch(line -> line.contains("couldn't bind"));

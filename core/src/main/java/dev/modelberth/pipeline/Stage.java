@@ -48,6 +48,14 @@ public interface Stage<O> {
     return true;
   }
 
+  /**
+   * Whether the stage takes over what it created before, when it runs again after {@link #isValid}
+   * said no. Those resources then stay, and any that it does not own again end with the run.
+   */
+  default boolean adoptsItsResources() {
+    return false;
+  }
+
   /** The reclaimer for each kind of {@link Resource} that this stage owns. */
   default Map<String, Reclaimer> reclaimers() {
     return Map.of();

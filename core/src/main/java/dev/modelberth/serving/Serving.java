@@ -6,6 +6,7 @@ import dev.modelberth.inference.Endpoint;
 import dev.modelberth.pipeline.Reclaimer;
 import dev.modelberth.pipeline.Resource;
 import dev.modelberth.pipeline.StageContext;
+import dev.modelberth.pipeline.StageKey;
 import dev.modelberth.score.Classifier;
 import dev.modelberth.source.ModelSource;
 import dev.modelberth.store.Artifact;
@@ -34,6 +35,12 @@ public interface Serving {
    * @return empty if no submission has that id
    */
   Optional<Classifier> openClassifier(String submissionId);
+
+  /**
+   * During a redeploy, the result under that key of the deployment that still serves users. Empty
+   * if the submission is not in service.
+   */
+  <T> Optional<T> inService(StageKey<T> key);
 
   /** Stores a classifier's small files with the stage's result, so that any host can call it. */
   void keepClassifier(StageContext context, Artifact artifact, ArtifactStore store);

@@ -1,5 +1,8 @@
 package dev.modelberth.store;
 
+import static java.util.stream.Collectors.toCollection;
+import static java.util.stream.Collectors.toSet;
+
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -10,6 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 
 /**
@@ -145,8 +149,14 @@ public final class Artifacts {
         active.entrySet().stream()
             .filter(upload -> !upload.getValue())
             .map(Map.Entry::getKey)
-            .filter(id -> Keys.isId(id) && store.list(Keys.manifest(id)).isEmpty())
-            .toList();
+            .filter(Keys::isId)
+            .collect(toCollection(ArrayList::new));
+    if (!dead.isEmpty()) {
+      // One listing, where a look at each old artifact would be a request for each.
+      Set<String> keys = store.list("").stream().map(StoredObject::key).collect(toSet());
+      dead.removeIf(
+          id -> keys.contains(Keys.manifest(id)) || !store.list(Keys.manifest(id)).isEmpty());
+    }
     dead.forEach(this::deleteFiles);
     return dead.size() + store.abortUnfinished(cutoff);
   }

@@ -1,5 +1,6 @@
 package dev.modelberth.chat;
 
+import static com.github.tomakehurst.wiremock.client.WireMock.aResponse;
 import static com.github.tomakehurst.wiremock.client.WireMock.okJson;
 import static com.github.tomakehurst.wiremock.client.WireMock.serverError;
 import static dev.modelberth.chat.StandIn.HELLO;
@@ -114,6 +115,28 @@ class ModelChatTest {
 
     assertThat(chat.reply(HELLO).text()).isEqualTo("Hi");
     assertThat(chat.request(HELLO).generation().stopWords()).containsExactly("A", "B", "C", "D");
+  }
+
+  @Test
+  void oneCallersHasteOrBadRequestsLeaveTheBreakerClosed() {
+    ModelChat hasty = SERVER.chat("a", hang(), chat -> chat.breaker(2, Duration.ofMinutes(1)));
+    ModelChat wrong =
+        SERVER.chat(
+            "b", aResponse().withStatus(400), chat -> chat.breaker(2, Duration.ofMinutes(1)));
+    ModelChat lost =
+        SERVER.chat(
+            "c", aResponse().withStatus(404), chat -> chat.breaker(2, Duration.ofMinutes(1)));
+
+    for (int i = 0; i < 5; i++) {
+      assertThatThrownBy(() -> hasty.reply(HELLO, Duration.ofMillis(20)))
+          .hasMessageContaining("did not answer");
+      assertThat(failureOf(wrong)).isEqualTo(Reason.SERVER);
+      failureOf(lost);
+    }
+
+    assertThat(List.of(hasty, wrong, lost))
+        .map(Chat::isAvailable)
+        .containsExactly(true, true, false);
   }
 
   @Test

@@ -18,6 +18,7 @@ import dev.modelberth.fixtures.LoopbackHub;
 import dev.modelberth.fixtures.RealModel;
 import dev.modelberth.fixtures.TinyModels;
 import dev.modelberth.fixtures.cluster.Images;
+import dev.modelberth.format.Conversation;
 import dev.modelberth.pipeline.Run;
 import dev.modelberth.pipeline.RunEvent;
 import dev.modelberth.pipeline.RunResult;
@@ -178,6 +179,31 @@ class ClusterPipelineTest extends KServeTestBase {
       assertThat(test.workloads())
           .filteredOn(name -> name.startsWith("jobs/"))
           .containsExactly("jobs/theirs");
+    }
+  }
+
+  @Test
+  void anInferenceServiceThatSomebodyDeletedIsMadeAgain() {
+    Pipeline pipeline =
+        Pipeline.builder("release").upload(Recipe.q8(), store).deploy(kserve().build()).build();
+
+    try (Modelberth berth = host().open()) {
+      String id = berth.submit(PONY, pipeline).await().submissionId();
+      test.admin()
+          .raw(
+              "/apis/serving.kserve.io/v1beta1/namespaces/%s/inferenceservices/acme-pony-v1"
+                  .formatted(test.namespace()),
+              "DELETE",
+              null);
+      eventually(() -> test.workloads().isEmpty());
+      hub.close();
+
+      assertThat(berth.maintain().actions(MaintenanceReport.Kind.RESTARTED)).hasSize(1);
+
+      assertThat(berth.submissions().runs(id).get(1).await().status())
+          .isEqualTo(RunStatus.SUCCEEDED);
+      assertThat(berth.chat(id).reply(Conversation.builder().user("Hi").build()).model())
+          .isEqualTo(id);
     }
   }
 

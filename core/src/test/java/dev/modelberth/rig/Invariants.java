@@ -6,6 +6,7 @@ import dev.modelberth.pipeline.RunEvent;
 import dev.modelberth.pipeline.RunStatus;
 import dev.modelberth.pipeline.internal.ResourceRecord;
 import dev.modelberth.pipeline.internal.RunState;
+import dev.modelberth.pipeline.internal.Workflow;
 import dev.modelberth.registry.internal.JdbcJournal;
 import dev.modelberth.registry.internal.Registry;
 import dev.modelberth.submission.StatusChange;
@@ -34,7 +35,7 @@ final class Invariants {
           recorded.add(
               record.resource().kind().equals(StandIns.THING)
                   ? record.resource().name()
-                  : "server-" + stored.id());
+                  : "server-" + record.resource().name().replaceFirst("@.*", ""));
         }
       }
       assertThat(
@@ -53,7 +54,11 @@ final class Invariants {
     assertThat(events.stream().flatMap(event -> event.status().stream()))
         .as("run %s ends once", run.id())
         .isEqualTo(run.ended() ? List.of(run.status()) : List.of());
-    List<String> followUps = journal.followUps(run.id()).stream().map(RunState::followUp).toList();
+    List<String> followUps =
+        journal.followUps(run.id()).stream()
+            .filter(each -> !each.cancelRequested() && !each.followUp().equals(Workflow.RESTART))
+            .map(RunState::followUp)
+            .toList();
     assertThat(followUps).as("run %s has one set of follow-ups", run.id()).doesNotHaveDuplicates();
     if (!run.ended() || run.status() != RunStatus.SUCCEEDED) {
       assertThat(followUps).as("only a success has follow-ups").isEmpty();

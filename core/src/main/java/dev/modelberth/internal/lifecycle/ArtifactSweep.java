@@ -1,5 +1,7 @@
 package dev.modelberth.internal.lifecycle;
 
+import static java.util.stream.Collectors.toSet;
+
 import dev.modelberth.internal.lifecycle.MaintenancePass.Kind;
 import dev.modelberth.internal.stages.StageKeys;
 import dev.modelberth.internal.stages.UploadStage;
@@ -14,49 +16,106 @@ import dev.modelberth.store.Artifacts;
 import dev.modelberth.submission.StoredSubmission;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 
 /**
  * Removes the artifacts, in the stores of the registered pipelines, that this installation's
  * submissions once used and no longer do. One that none of them ever used is a stranger's.
  */
-public record ArtifactSweep(LifecycleStore lifecycle, FactStore facts, Workflows workflows) {
+public final class ArtifactSweep {
   private static final Duration DEAD_UPLOAD_AGE = Duration.ofDays(1);
+  private static final Duration BETWEEN_UPLOAD_SWEEPS = Duration.ofHours(1);
+
+  /** Covers hosts whose clocks are behind this one's. */
+  private static final Duration OVERLAP = Duration.ofMinutes(1);
+
+  private final LifecycleStore lifecycle;
+  private final FactStore facts;
+  private final Workflows workflows;
+
+  /** How far each store has been swept, so that a pass looks only at what has ended since. */
+  private final Map<ArtifactStore, Swept> swept = new ConcurrentHashMap<>();
+
+  private final Map<ArtifactStore, Instant> uploadsSwept = new ConcurrentHashMap<>();
+
+  private record Swept(Instant cutoff, Instant at) {}
+
+  public ArtifactSweep(LifecycleStore lifecycle, FactStore facts, Workflows workflows) {
+    this.lifecycle = lifecycle;
+    this.facts = facts;
+    this.workflows = workflows;
+  }
 
   void sweep(MaintenancePass pass, Instant cutoff, Instant started) {
-    Map<String, Boolean> unused = new HashMap<>();
-    for (StageKey<Artifact> key : keys(workflows.all())) {
-      for (LifecycleStore.Use<Artifact> use : lifecycle.uses(key)) {
-        boolean over = !use.needed() && !use.since().isAfter(cutoff);
-        unused.merge(use.result().location(), over, Boolean::logicalAnd);
-      }
-    }
     for (ArtifactStore store : stores()) {
-      pass.attempt(store.location(""), () -> sweep(pass, Artifacts.in(store), unused, started));
+      pass.attempt(store.location(""), () -> sweep(pass, store, cutoff, started));
     }
   }
 
-  private void sweep(
-      MaintenancePass pass, Artifacts artifacts, Map<String, Boolean> unused, Instant started) {
-    for (Artifacts.Entry entry : artifacts.list()) {
-      Artifact artifact = entry.artifact();
-      if (unused.remove(artifact.location(), true) && !mayBeWanted(artifact, started)) {
-        if (!pass.preview()) {
-          artifacts.delete(artifact.id());
-        }
-        String size = String.format(Locale.ROOT, "%,.0f MB", artifact.size() / 1e6);
-        pass.report(Kind.REMOVED_ARTIFACT, artifact.location(), size);
+  private void sweep(MaintenancePass pass, ArtifactStore store, Instant cutoff, Instant started) {
+    Artifacts artifacts = Artifacts.in(store);
+    Map<String, Artifact> unused =
+        newlyUnused(swept.getOrDefault(store, new Swept(Instant.EPOCH, Instant.EPOCH)), cutoff);
+    unused
+        .values()
+        .removeIf(artifact -> !artifacts.location(artifact.id()).equals(artifact.location()));
+    Set<String> stored =
+        unused.isEmpty()
+            ? Set.of()
+            : store.list("").stream()
+                .map(object -> object.key().replaceFirst("/.*", ""))
+                .collect(toSet());
+    boolean postponed = false;
+    for (Artifact artifact : unused.values()) {
+      if (!stored.contains(artifact.id())) {
+        continue;
+      } else if (mayBeWanted(artifact, started)) {
+        postponed = true;
+        continue;
+      } else if (!pass.preview()) {
+        artifacts.delete(artifact.id());
       }
+      String size = String.format(Locale.ROOT, "%,.0f MB", artifact.size() / 1e6);
+      pass.report(Kind.REMOVED_ARTIFACT, artifact.location(), size);
+    }
+    if (!pass.preview() && !postponed) {
+      swept.put(store, new Swept(cutoff.minus(OVERLAP), started.minus(OVERLAP)));
     }
   }
 
-  void sweepDeadUploads(MaintenancePass pass) {
+  /** By location. */
+  private Map<String, Artifact> newlyUnused(Swept before, Instant cutoff) {
+    Map<String, Artifact> unused = new LinkedHashMap<>();
+    List<StageKey<Artifact>> keys = keys(workflows.all());
+    for (StageKey<Artifact> key : keys) {
+      lifecycle
+          .resultsEnded(key, before.cutoff(), cutoff, before.at())
+          .forEach(artifact -> unused.put(artifact.location(), artifact));
+    }
+    for (StageKey<Artifact> key : unused.isEmpty() ? List.<StageKey<Artifact>>of() : keys) {
+      lifecycle.resultsInUse(key, cutoff).forEach(artifact -> unused.remove(artifact.location()));
+    }
+    return unused;
+  }
+
+  void sweepDeadUploads(MaintenancePass pass, Instant now) {
     for (ArtifactStore store : stores()) {
-      pass.attempt(store.location(""), () -> Artifacts.in(store).sweep(DEAD_UPLOAD_AGE));
+      if (!uploadsSwept
+          .getOrDefault(store, Instant.MIN)
+          .isAfter(now.minus(BETWEEN_UPLOAD_SWEEPS))) {
+        pass.attempt(
+            store.location(""),
+            () -> {
+              Artifacts.in(store).sweep(DEAD_UPLOAD_AGE);
+              uploadsSwept.put(store, now);
+            });
+      }
     }
   }
 

@@ -19,31 +19,49 @@ public record Maintenance(
     Journal journal,
     BattleStore battles,
     Chats chats,
+    HealthCheck health,
+    BlendStatus blends,
     Retirement retirement,
     OrphanSweep orphans,
     ArtifactSweep artifacts,
     Clock clock) {
+  static final String ACTOR = "maintain";
+
   private static final Duration VOTING_TIME = Duration.ofDays(7);
 
+  /** Throws nothing, since a scheduler would never call it again. */
   public void run(MaintenancePass pass) {
+    RetirementPolicy policy = retirement.rules().retirement();
+    pass.attempt("runs", () -> takeOver(pass));
+    pass.attempt("clean-up", () -> cleanUp(pass));
+    pass.attempt("health", () -> health.run(pass));
+    // Before retiring, so that even with no grace period a pass does only what its preview said.
+    policy
+        .teardownAfter()
+        .ifPresent(
+            grace -> pass.attempt("teardown", () -> retirement.tearDown(pass, before(grace))));
+    pass.attempt("ratings", () -> retirement.refitAndRetire(pass, clock.instant()));
+    pass.attempt("orphans", () -> orphans.sweep(pass));
+    policy
+        .removeArtifactsAfter()
+        .ifPresent(
+            unused ->
+                pass.attempt(
+                    "artifacts", () -> artifacts.sweep(pass, before(unused), clock.instant())));
+    if (!pass.preview()) {
+      pass.attempt("blends", blends::update);
+      pass.attempt("battles", () -> battles.expire(before(VOTING_TIME)));
+      pass.attempt("chats", chats::followAll);
+      artifacts.sweepDeadUploads(pass, clock.instant());
+    }
+  }
+
+  private void takeOver(MaintenancePass pass) {
     List<String> abandoned =
         pass.preview()
             ? engine.abandoned().stream().map(RunState::id).toList()
             : engine.takeOverAbandoned();
     abandoned.forEach(runId -> pass.report(Kind.TOOK_OVER, runId, ""));
-    cleanUp(pass);
-    RetirementPolicy policy = retirement.rules().retirement();
-    // Before retiring, so that even with no grace period a pass does only what its preview said.
-    policy.teardownAfter().ifPresent(grace -> retirement.tearDown(pass, before(grace)));
-    pass.attempt("ratings", () -> retirement.refitAndRetire(pass, clock.instant()));
-    orphans.sweep(pass);
-    policy
-        .removeArtifactsAfter()
-        .ifPresent(unused -> artifacts.sweep(pass, before(unused), clock.instant()));
-    if (!pass.preview()) {
-      pass.attempt("chats", chats::prune);
-      artifacts.sweepDeadUploads(pass);
-    }
   }
 
   private void cleanUp(MaintenancePass pass) {
@@ -57,7 +75,6 @@ public record Maintenance(
       Kind kind = outcome.error().isEmpty() ? Kind.RECLAIMED : Kind.FAILED;
       pass.report(kind, outcome.owned().resource().toString(), outcome.error());
     }
-    battles.expire(before(VOTING_TIME));
   }
 
   private Instant before(Duration time) {

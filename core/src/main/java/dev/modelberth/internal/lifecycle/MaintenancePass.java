@@ -17,6 +17,8 @@ public record MaintenancePass(boolean preview, Listener listener) {
     DEACTIVATED,
     TORE_DOWN,
     REMOVED_ARTIFACT,
+    RESTARTED,
+    GAVE_UP,
     FAILED
   }
 
@@ -31,6 +33,24 @@ public record MaintenancePass(boolean preview, Listener listener) {
 
   void report(Kind kind, String subject, String detail) {
     listener.onAction(kind, subject, detail);
+  }
+
+  /** Reports a change of status, and does what it has made due. */
+  void windUp(Releases releases, Kind change, String id, String reason) {
+    report(change, id, reason);
+    if (!preview) {
+      attempt(
+          id,
+          () ->
+              releases
+                  .windUp(id)
+                  .forEach(
+                      leak ->
+                          report(
+                              Kind.FAILED,
+                              id,
+                              leak.resource() + " is still there: " + leak.error())));
+    }
   }
 
   /** A step that fails is reported, and the pass goes on. */

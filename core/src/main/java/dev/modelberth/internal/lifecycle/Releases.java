@@ -15,6 +15,7 @@ import dev.modelberth.submission.StoredSubmission;
 import dev.modelberth.submission.Submission;
 import dev.modelberth.submission.SubmissionStatus;
 import dev.modelberth.submission.WrongStatusException;
+import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
 
@@ -25,7 +26,10 @@ public record Releases(
     JdbcJournal journal,
     Workflows workflows,
     Engine engine,
-    Chats chats) {
+    Chats chats,
+    BlendStatus blends) {
+  private static final Duration RESTART_WAIT = Duration.ofSeconds(30);
+
   public Run submit(
       Submission submission, Workflow pipeline, String idempotencyKey, String reason) {
     workflows.register(pipeline);
@@ -63,8 +67,13 @@ public record Releases(
    */
   public List<ResourceRecord> windUp(String id) {
     cancelFollowUps(id);
-    chats.forget(id);
+    // A restart that is still at work could bring back what is about to be stopped.
+    journal.runsOf(id).stream()
+        .filter(run -> !run.ended() && HealthCheck.isRestart(run))
+        .forEach(run -> engine.watch(run.id()).await(RESTART_WAIT));
+    chats.drain(id);
     engine.cleanUp(id);
+    blends.update();
     List<ResourceRecord> leaks =
         journal.leaks().stream()
             .filter(leak -> RunIds.submissionOf(leak.runId()).equals(id))

@@ -11,17 +11,26 @@ import dev.modelberth.submission.SubmissionStatus;
 import java.time.Instant;
 import java.util.HashSet;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
 
-/** Applies the retirement policy: deactivates by the ratings, and later tears down. */
+/**
+ * Applies the retirement policy: deactivates by the ratings, and later tears down.
+ *
+ * @param lastFitted the change marker of this host's last fit, which need not be repeated
+ */
 public record Retirement(
     RatingFit.Rules rules,
     RatingStore ratings,
     SubmissionStore submissions,
     LifecycleStore lifecycle,
-    Releases releases) {
-  private static final String ACTOR = "maintain";
+    Releases releases,
+    AtomicReference<String> lastFitted) {
 
   void refitAndRetire(MaintenancePass pass, Instant now) {
+    String changes = lifecycle.changeMarker();
+    if (changes.equals(lastFitted.get())) {
+      return;
+    }
     RatingFit fit = new RatingFit(ratings, rules);
     if (!pass.preview()) {
       fit.save(now);
@@ -34,43 +43,31 @@ public record Retirement(
               Set.of(SubmissionStatus.DEPLOYED),
               SubmissionStatus.INACTIVE,
               true,
-              ACTOR,
+              Maintenance.ACTOR,
               due.reason())) {
-        windUp(pass, Kind.DEACTIVATED, due.model(), due.reason());
+        pass.windUp(releases, Kind.DEACTIVATED, due.model(), due.reason());
       }
+    }
+    if (!pass.preview()) {
+      lastFitted.set(changes);
     }
   }
 
   void tearDown(MaintenancePass pass, Instant cutoff) {
     String reason = "its grace period ended";
     for (String id : lifecycle.inactiveSince(cutoff)) {
-      if (pass.preview() || lifecycle.expire(id, cutoff, ACTOR, reason)) {
-        windUp(pass, Kind.TORE_DOWN, id, reason);
+      if (pass.preview() || lifecycle.expire(id, cutoff, Maintenance.ACTOR, reason)) {
+        pass.windUp(releases, Kind.TORE_DOWN, id, reason);
       }
-    }
-  }
-
-  private void windUp(MaintenancePass pass, Kind change, String id, String reason) {
-    pass.report(change, id, reason);
-    if (!pass.preview()) {
-      pass.attempt(
-          id,
-          () ->
-              releases
-                  .windUp(id)
-                  .forEach(
-                      leak ->
-                          pass.report(
-                              Kind.FAILED,
-                              id,
-                              leak.resource() + " is still there: " + leak.error())));
     }
   }
 
   /** The members of the blends in service, and the reward models of any submission in service. */
   private Set<String> reliedOn() {
     SubmissionQuery deployed =
-        SubmissionQuery.all().withStatus(SubmissionStatus.DEPLOYED).withLimit(Integer.MAX_VALUE);
+        SubmissionQuery.all()
+            .withStatus(SubmissionStatus.DEPLOYED, SubmissionStatus.PENDING)
+            .withLimit(Integer.MAX_VALUE);
     Set<String> needed = new HashSet<>();
     for (StoredSubmission stored : submissions.list(deployed)) {
       needed.addAll(stored.submission().members().keySet());

@@ -13,14 +13,17 @@ import dev.modelberth.submission.StoredSubmission;
 import dev.modelberth.submission.Submission;
 import dev.modelberth.submission.SubmissionStatus;
 import dev.modelberth.submission.WrongStatusException;
+import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiPredicate;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,7 +36,19 @@ public final class Chats implements AutoCloseable {
   private final PinnedModels models;
   private final RewardModels rewards;
   private final Options options;
-  private final Map<String, Cached> chats = new HashMap<>();
+  private final Map<String, Served> served = new ConcurrentHashMap<>();
+
+  /** Clients that take no more replies, with their submissions' ids. */
+  private final Map<ServingClient, String> retired = new ConcurrentHashMap<>();
+
+  /** Stages have chats of their own, so that neither they nor users can disturb the other. */
+  private final Map<StageChat, ModelChat> staged = new ConcurrentHashMap<>();
+
+  /** Striped by id, so that a stale reading of the database never undoes a newer one. */
+  private final List<Object> locks = Stream.generate(Object::new).limit(64).toList();
+
+  private final EndpointLookups lookups = new EndpointLookups(this::follow);
+  private volatile boolean closed;
   private @Nullable InferenceClient client;
 
   /** What a host has set for all its chats. */
@@ -55,57 +70,67 @@ public final class Chats implements AutoCloseable {
     this.options = options;
   }
 
-  /** The client of a deployed submission. */
+  /** The chat of a submission that is in service. */
   public Chat of(String id) {
     StoredSubmission stored = submissions.get(id);
     if (stored.status() == SubmissionStatus.DEPLOYED && stored.submission().isBlend()) {
       return blend(stored);
     }
-    Optional<Endpoint> endpoint = classifiers.endpointOf(id);
-    if (endpoint.isEmpty()) {
-      if (stored.status() != SubmissionStatus.PENDING) {
-        forget(id); // A pending submission's stages may be chatting with it.
-      }
-      throw new WrongStatusException(id, stored.status(), "chat with");
-    }
-    if (classifiers.isClassifier(id)) {
+    if (classifiers.isClassifier(id) && classifiers.endpointOf(id).isPresent()) {
       throw new IllegalArgumentException(id + " is a classifier: it scores text, and can't chat.");
     }
-    return shared(
-        id,
-        stored.submission(),
-        endpoint.get(),
-        models.tokenizer(id, () -> models.pinned(id, stored.submission())));
+    return follow(id).orElseThrow(() -> new WrongStatusException(id, stored.status(), "chat with"));
   }
 
-  /** The one client of a submission, moved to this endpoint, whatever its status. */
-  Chat shared(String id, Submission submission, Endpoint endpoint, Tokenizer tokenizer) {
-    ModelChat.Builder chat = builder(id, submission, endpoint, tokenizer);
-    synchronized (this) {
-      Cached cached = chats.get(id);
-      if (cached == null || !cached.endpoint().equals(endpoint)) {
-        closeChat(id);
-        cached = new Cached(endpoint, build(chat));
-        chats.put(id, cached);
+  /** A stage's chat, whatever the submission's status. */
+  Chat forStage(String id, Submission submission, Endpoint endpoint, Tokenizer tokenizer) {
+    return staged.computeIfAbsent(
+        new StageChat(id, endpoint), unused -> open(id, submission, endpoint, tokenizer));
+  }
+
+  Optional<ServingClient> client(String id) {
+    return Optional.ofNullable(served.get(id)).map(Served::client);
+  }
+
+  void lookUp(String id, Duration atMost) {
+    lookups.await(id, atMost);
+  }
+
+  /** Moves a submission's chat to where the database says that it serves, if it does. */
+  private Optional<Chat> follow(String id) {
+    synchronized (locks.get(Math.floorMod(id.hashCode(), locks.size()))) {
+      Optional<Endpoint> endpoint = closed ? Optional.empty() : classifiers.endpointOf(id);
+      Optional<Served> old = Optional.ofNullable(served.get(id));
+      Optional<Served> now = endpoint.map(where -> servedAt(id, where, old));
+      now.ifPresentOrElse(found -> served.put(id, found), () -> served.remove(id));
+      if (old.isPresent() && !old.equals(now)) {
+        retired.put(old.get().client(), id);
+        old.get().client().retire();
       }
-      return cached.chat();
+      return now.map(Served::chat);
     }
+  }
+
+  private Served servedAt(String id, Endpoint endpoint, Optional<Served> old) {
+    Submission submission = submissions.get(id).submission();
+    if (old.isPresent() && old.get().client().endpoint().equals(endpoint)) {
+      rewards.follow(submission.rewardModel());
+      return old.get();
+    }
+    ModelChat chat =
+        open(id, submission, endpoint, models.tokenizer(id, () -> models.pinned(id, submission)));
+    return new Served(
+        old.map(Served::chat).orElseGet(() -> new SubmissionChat(id, chat.deadline(), this)),
+        new ServingClient(endpoint, chat));
   }
 
   /** A new client, which its caller owns. */
   ModelChat open(String id, Submission submission, Endpoint endpoint, Tokenizer tokenizer) {
-    return build(builder(id, submission, endpoint, tokenizer));
-  }
-
-  private ModelChat.Builder builder(
-      String id, Submission submission, Endpoint endpoint, Tokenizer tokenizer) {
-    return ModelChat.builder(id, endpoint, client(), tokenizer)
-        .formatter(DefaultFormatter.settle(submissions, id, submission, tokenizer).formatter())
-        .generation(submission.generation())
-        .rewardModel(rewards.named(submission.rewardModel()));
-  }
-
-  private ModelChat build(ModelChat.Builder chat) {
+    ModelChat.Builder chat =
+        ModelChat.builder(id, endpoint, client(), tokenizer)
+            .formatter(DefaultFormatter.settle(submissions, id, submission, tokenizer).formatter())
+            .generation(submission.generation())
+            .rewardModel(rewards.named(submission.rewardModel()));
     return options.chats().apply(chat).build();
   }
 
@@ -138,44 +163,66 @@ public final class Chats implements AutoCloseable {
     return options.blends().apply(blend).build();
   }
 
-  /** Drops the client of a submission that no longer serves. */
-  public void forget(String id) {
-    closeChat(id);
-    rewards.forget(id);
+  /**
+   * Stops using what a submission no longer serves from. Returns when this host's replies in
+   * progress there have finished, or have had the time of one reply.
+   */
+  public void drain(String id) {
+    update(id);
+    closeRetired((client, owner) -> owner.equals(id));
   }
 
-  /** Drops the clients of submissions that were retired by another host, or by a follow-up. */
-  public void prune() {
+  /** Catches up with what other hosts have moved or retired. */
+  public void followAll() {
     Set<String> ids = new HashSet<>(rewards.classifierIds());
-    synchronized (this) {
-      ids.addAll(chats.keySet());
-    }
-    ids.stream().filter(id -> !isInUse(id)).forEach(this::forget);
+    ids.addAll(served.keySet());
+    staged.keySet().forEach(chat -> ids.add(chat.id()));
+    ids.forEach(this::update);
+    closeRetired((client, owner) -> client.isIdle());
   }
 
-  private boolean isInUse(String id) {
-    return submissions
-        .find(id)
-        .map(StoredSubmission::status)
-        .filter(status -> status == SubmissionStatus.DEPLOYED || status == SubmissionStatus.PENDING)
-        .isPresent();
+  private void update(String id) {
+    if (served.containsKey(id)) {
+      follow(id);
+    }
+    rewards.follow(id);
+    List<StageChat> ofStages =
+        staged.keySet().stream().filter(chat -> chat.id().equals(id)).toList();
+    if (!ofStages.isEmpty() && submissions.get(id).status() != SubmissionStatus.PENDING) {
+      Optional<Endpoint> serving = classifiers.endpointOf(id);
+      ofStages.stream()
+          .filter(chat -> !serving.equals(Optional.of(chat.endpoint())))
+          .forEach(chat -> Optional.ofNullable(staged.remove(chat)).ifPresent(ModelChat::close));
+    }
   }
 
-  private synchronized void closeChat(String id) {
-    Cached cached = chats.remove(id);
-    if (cached != null) {
-      cached.chat().close();
-    }
+  private void closeRetired(BiPredicate<ServingClient, String> which) {
+    retired.forEach(
+        (client, id) -> {
+          if (which.test(client, id)) {
+            client.closeWhenIdle();
+            retired.remove(client);
+          }
+        });
   }
 
   @Override
-  public synchronized void close() {
-    List.copyOf(chats.keySet()).forEach(this::closeChat);
+  public void close() {
+    closed = true;
+    lookups.close();
+    served.values().forEach(each -> each.client().chat().close());
+    served.clear();
+    retired.keySet().forEach(each -> each.chat().close());
+    staged.values().forEach(ModelChat::close);
     rewards.close();
-    if (client != null) {
-      client.close();
+    synchronized (this) {
+      if (client != null) {
+        client.close();
+      }
     }
   }
 
-  private record Cached(Endpoint endpoint, ModelChat chat) {}
+  private record Served(Chat chat, ServingClient client) {}
+
+  private record StageChat(String id, Endpoint endpoint) {}
 }

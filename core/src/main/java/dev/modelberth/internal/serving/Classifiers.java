@@ -12,7 +12,6 @@ import dev.modelberth.score.Classifier;
 import dev.modelberth.store.Artifact;
 import dev.modelberth.store.ArtifactStore;
 import dev.modelberth.submission.StoredSubmission;
-import dev.modelberth.submission.SubmissionStatus;
 import dev.modelberth.submission.WrongStatusException;
 import java.util.Map;
 import java.util.Optional;
@@ -37,10 +36,7 @@ public record Classifiers(SubmissionStore submissions, FactStore facts, Credenti
 
   /** Where a submission serves, if it is deployed. */
   Optional<Endpoint> endpointOf(String id) {
-    return submissions
-        .find(id)
-        .filter(stored -> stored.status() == SubmissionStatus.DEPLOYED)
-        .flatMap(stored -> facts.find(id, StageKeys.ENDPOINT));
+    return facts.findInService(id, StageKeys.ENDPOINT);
   }
 
   /** A new client for a deployed classifier. */

@@ -7,7 +7,9 @@ import dev.modelberth.registry.DatabaseException;
 import dev.modelberth.registry.internal.JdbcJournal;
 import dev.modelberth.registry.internal.SubmissionStore;
 import dev.modelberth.submission.SubmissionStatus;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
@@ -31,8 +33,15 @@ public final class HostBoundResources {
   void add(String id, Resource resource, Reclaimer reclaimer, boolean servesUsers) {
     resources
         .values()
-        .removeIf(bound -> !runOf(bound.id(), bound.resource()).equals(bound.runId()));
-    resources.put(resource, new Bound(id, runOf(id, resource), resource, reclaimer, servesUsers));
+        .removeIf(
+            bound ->
+                !bound.runIds().contains(runOf(bound.id(), bound.resource()))
+                    && !bound.resource().equals(resource));
+    // A redeploy that fails hands the resource back to the earlier run.
+    Set<String> runIds = new HashSet<>(Set.of(runOf(id, resource)));
+    Optional.ofNullable(resources.get(resource))
+        .ifPresent(earlier -> runIds.addAll(earlier.runIds()));
+    resources.put(resource, new Bound(id, runIds, resource, reclaimer, servesUsers));
   }
 
   /**
@@ -71,8 +80,9 @@ public final class HostBoundResources {
   /** False if it is gone, or if another host has adopted it for the same run or a later one. */
   private boolean isOurs(Bound bound) {
     try {
-      return runOf(bound.id(), bound.resource()).equals(bound.runId())
-          && journal.find(bound.runId()).filter(run -> !run.ended() && run.attended()).isEmpty();
+      String runId = runOf(bound.id(), bound.resource());
+      return bound.runIds().contains(runId)
+          && journal.find(runId).filter(run -> !run.ended() && run.attended()).isEmpty();
     } catch (DatabaseException e) {
       return true;
     }
@@ -88,5 +98,5 @@ public final class HostBoundResources {
   }
 
   private record Bound(
-      String id, String runId, Resource resource, Reclaimer reclaimer, boolean servesUsers) {}
+      String id, Set<String> runIds, Resource resource, Reclaimer reclaimer, boolean servesUsers) {}
 }

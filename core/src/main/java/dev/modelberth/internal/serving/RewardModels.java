@@ -57,13 +57,15 @@ public final class RewardModels implements AutoCloseable {
     return Set.copyOf(deployed.keySet());
   }
 
-  void forget(String id) {
-    Optional.ofNullable(deployed.get(id)).ifPresent(gone -> gone.moveTo(Optional.empty()));
+  /** Moves the client of a classifier that is in use as a reward model to where it now serves. */
+  void follow(String id) {
+    Optional.ofNullable(deployed.get(id))
+        .ifPresent(reward -> reward.moveTo(classifiers.endpointOf(id)));
   }
 
   @Override
   public void close() {
-    deployed.keySet().forEach(this::forget);
+    deployed.values().forEach(reward -> reward.moveTo(Optional.empty()));
   }
 
   private record Client(Endpoint endpoint, Classifier classifier, RewardModel reward) {}

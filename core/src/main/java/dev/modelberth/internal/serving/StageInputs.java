@@ -8,6 +8,7 @@ import dev.modelberth.pipeline.Installation;
 import dev.modelberth.pipeline.Reclaimer;
 import dev.modelberth.pipeline.Resource;
 import dev.modelberth.pipeline.StageContext;
+import dev.modelberth.pipeline.StageKey;
 import dev.modelberth.pipeline.Values;
 import dev.modelberth.pipeline.internal.RunInputs;
 import dev.modelberth.registry.internal.SubmissionStore;
@@ -38,7 +39,7 @@ public record StageInputs(
         .provide(
             StageKeys.CHAT,
             values ->
-                chats.shared(
+                chats.forStage(
                     id,
                     values.get(StageKeys.SUBMISSION),
                     values.get(StageKeys.ENDPOINT),
@@ -102,6 +103,11 @@ public record StageInputs(
     @Override
     public Optional<Classifier> openClassifier(String submissionId) {
       return submissions.find(submissionId).map(stored -> classifiers.open(submissionId));
+    }
+
+    @Override
+    public <T> Optional<T> inService(StageKey<T> key) {
+      return classifiers.facts().findInService(values.submissionId(), key);
     }
 
     @Override

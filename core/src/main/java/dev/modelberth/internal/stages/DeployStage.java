@@ -7,6 +7,7 @@ import dev.modelberth.deploy.DeploymentPlan;
 import dev.modelberth.deploy.DeploymentRef;
 import dev.modelberth.deploy.DeploymentRequest;
 import dev.modelberth.inference.Endpoint;
+import dev.modelberth.internal.Digests;
 import dev.modelberth.internal.Failures;
 import dev.modelberth.pipeline.Lifetime;
 import dev.modelberth.pipeline.PlanContext;
@@ -17,6 +18,7 @@ import dev.modelberth.pipeline.StageKey;
 import dev.modelberth.pipeline.Values;
 import dev.modelberth.quantize.QuantizationPlan;
 import dev.modelberth.registry.DatabaseException;
+import dev.modelberth.serving.Serving;
 import dev.modelberth.store.Artifact;
 import dev.modelberth.store.ArtifactStore;
 import dev.modelberth.store.Artifacts;
@@ -25,6 +27,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 
@@ -38,6 +41,10 @@ public record DeployStage(
     List<Deployer> deployers)
     implements Stage<Endpoint> {
   private static final StageKey<Choice> CHOICE = StageKey.unstored("modelberth.deploy.choice");
+
+  /** A hash of all that is known of a deployment, but its name. */
+  private static final StageKey<String> FINGERPRINT =
+      StageKey.of("modelberth.deploy.fingerprint", String.class);
 
   public DeployStage {
     if (!deployment.matches("([a-z][a-z0-9-]{0,19})?")) {
@@ -71,23 +78,26 @@ public record DeployStage(
     return DeploymentReclaimer.byKind(deployers);
   }
 
+  /** A server that was slow to answer is asked again, and not removed first. */
+  @Override
+  public boolean adoptsItsResources() {
+    return true;
+  }
+
   @Override
   public void plan(PlanContext context) {
-    DeploymentRequest.Builder request = request(context);
-    context
-        .find(StageKeys.beside(artifact, StageKeys.QUANTIZATION))
-        .ifPresent(
-            planned -> {
-              ArtifactStore store = context.get(StageKeys.beside(artifact, StageKeys.STORE));
-              request
-                  .format(planned.format())
-                  .plannedArtifact(Artifacts.in(store).location(planned.artifactId()), store);
-            });
+    DeploymentRequest usual = planned(context, usualName(context));
     List<String> skipped = new ArrayList<>();
     for (Deployer deployer : deployers) {
-      DeploymentPlan plan = deployer.plan(request.build());
+      DeploymentPlan plan = deployer.plan(usual);
       if (plan.skipReason().isEmpty()) {
-        context.publish(StageKeys.beside(produces, CHOICE), new Choice(deployer, skipped));
+        String fingerprint = fingerprint(deployer, usual, plan);
+        String chosen = chooseName(context, fingerprint);
+        if (!chosen.equals(usual.name())) {
+          plan = deployer.plan(planned(context, chosen));
+        }
+        context.publish(
+            StageKeys.beside(produces, CHOICE), new Choice(deployer, skipped, chosen, fingerprint));
         skipped.forEach(reason -> context.note("skipped " + reason));
         plan.notes().forEach(context::note);
         for (int i = 0; i < plan.manifests().size(); i++) {
@@ -108,8 +118,13 @@ public record DeployStage(
   public Endpoint run(StageContext context) throws InterruptedException {
     Choice choice = context.get(StageKeys.beside(produces, CHOICE));
     choice.skipped().forEach(reason -> context.log("skipped " + reason));
-    Deployer deployer = choice.deployer();
-    DeploymentRequest.Builder builder = request(context);
+    context.attach(StageKeys.beside(produces, FINGERPRINT), choice.fingerprint());
+    return deploy(context, choice.deployer(), choice.name());
+  }
+
+  Endpoint deploy(StageContext context, Deployer deployer, String deploymentName)
+      throws InterruptedException {
+    DeploymentRequest.Builder builder = request(context, deploymentName);
     if (deployer.needsArtifact()) {
       builder.artifact(
           context.get(artifact), context.get(StageKeys.beside(artifact, StageKeys.STORE)));
@@ -118,15 +133,25 @@ public record DeployStage(
     DeploymentRef ref = deployer.locate(request);
     context.own(DeploymentReclaimer.resource(ref), lifetime);
     bindToHost(context, deployer, ref);
+
     Deployment served = deployer.deploy(request, new LogListener(context));
-    context.attach(StageKeys.beside(produces, StageKeys.DEPLOYMENT), served);
+    context.attach(deploymentKey(), served);
     return served.endpoint();
+  }
+
+  /** Where the deployment is recorded, beside its endpoint. */
+  public StageKey<Deployment> deploymentKey() {
+    return StageKeys.beside(produces, StageKeys.DEPLOYMENT);
+  }
+
+  /** The deployer that can act on a deployment from this host, if any can. */
+  public Optional<Deployer> reaching(DeploymentRef ref) {
+    return deployers.stream().filter(deployer -> deployer.reaches(ref)).findFirst();
   }
 
   @Override
   public boolean isValid(Endpoint endpoint, Values values) throws InterruptedException {
-    DeploymentRef ref =
-        values.find(StageKeys.beside(produces, StageKeys.DEPLOYMENT)).orElseThrow().ref();
+    DeploymentRef ref = values.find(deploymentKey()).orElseThrow().ref();
     for (Deployer deployer : deployers) {
       if (deployer.reaches(ref) && deployer.isServing(ref)) {
         bindToHost(values, deployer, ref);
@@ -147,16 +172,60 @@ public record DeployStage(
     }
   }
 
-  private DeploymentRequest.Builder request(Values values) {
+  private String usualName(Values values) {
+    return values.submissionId() + (deployment.isEmpty() ? "" : "-" + deployment);
+  }
+
+  /** A deployment that serves users is adopted if it would not change, and else is left alone. */
+  private String chooseName(Values values, String fingerprint) {
+    Serving host = values.get(StageKeys.SERVING);
+    Optional<Deployment> serving =
+        lifetime == Lifetime.DEPLOYMENT ? host.inService(deploymentKey()) : Optional.empty();
+    if (serving.isEmpty()) {
+      return usualName(values);
+    }
+    return host.inService(StageKeys.beside(produces, FINGERPRINT))
+            .filter(fingerprint::equals)
+            .isPresent()
+        ? serving.get().ref().name()
+        : usualName(values) + "-" + fingerprint.substring(0, 4);
+  }
+
+  private static String fingerprint(
+      Deployer deployer, DeploymentRequest request, DeploymentPlan plan) {
+    return Digests.sha256(
+        List.of(
+                deployer.locate(request).toJson(),
+                request.artifactLocation().orElse(""),
+                plan.notes(),
+                plan.manifests())
+            .toString());
+  }
+
+  private DeploymentRequest planned(Values values, String deploymentName) {
+    DeploymentRequest.Builder request = request(values, deploymentName);
+    values
+        .find(StageKeys.beside(artifact, StageKeys.QUANTIZATION))
+        .ifPresent(
+            planned -> {
+              ArtifactStore store = values.get(StageKeys.beside(artifact, StageKeys.STORE));
+              request
+                  .format(planned.format())
+                  .plannedArtifact(Artifacts.in(store).location(planned.artifactId()), store);
+            });
+    return request.build();
+  }
+
+  private DeploymentRequest.Builder request(Values values, String deploymentName) {
     Submission submission = values.get(StageKeys.SUBMISSION);
-    return DeploymentRequest.builder(
-            values.submissionId() + (deployment.isEmpty() ? "" : "-" + deployment))
+    return DeploymentRequest.builder(deploymentName)
         .owner(values.installation().id())
         .workFolder(values.installation().home())
         .model(
             values
                 .find(StageKeys.beside(artifact, StageKeys.QUANTIZATION))
                 .map(QuantizationPlan::model)
+                .or(() -> values.find(StageKeys.beside(artifact, StageKeys.MODEL)))
                 .orElse(null))
         .generation(submission.generation())
         .labels(submission.labels());
@@ -180,7 +249,7 @@ public record DeployStage(
     }
   }
 
-  private record Choice(Deployer deployer, List<String> skipped) {}
+  private record Choice(Deployer deployer, List<String> skipped, String name, String fingerprint) {}
 
   /** Passes a deployer's news on as the stage's log. */
   private record LogListener(StageContext context) implements DeploymentListener {

@@ -23,13 +23,13 @@ public final class Engine implements AutoCloseable {
   private final String host = HostIds.newId();
   private final Dispatcher dispatcher;
   private final Heartbeat heartbeat;
-  private final Set<Supervisor> cleaning = ConcurrentHashMap.newKeySet();
+  private final Set<ReclaimLease> cleaning = ConcurrentHashMap.newKeySet();
 
   private Engine(EngineConfig config) {
     this.config = config;
     this.journal = config.journal();
     this.dispatcher = new Dispatcher(config.workers(), this::execution, this::takeTurn);
-    this.heartbeat = new Heartbeat(config, dispatcher::running, this::wakeWaiting);
+    this.heartbeat = new Heartbeat(config, dispatcher::running, this::afterBeat);
   }
 
   public static Engine start(EngineConfig config) {
@@ -96,10 +96,16 @@ public final class Engine implements AutoCloseable {
     dispatcher.find(runId).or(() -> takeOver(run)).ifPresent(dispatcher::cancel);
   }
 
-  /** Reclaims, and waits for, what ended runs have left: of one submission, or of all. */
+  /**
+   * Reclaims, and waits for, what ended runs have left: of one submission, whoever is reclaiming
+   * it, or of all.
+   */
   public List<JournalEntry.Reclaimed> cleanUp(@Nullable String submissionId) {
     List<JournalEntry.Reclaimed> outcomes =
-        cleanUp(new ResourceCleanup(config, config.pipelines(), this::wakeWaiting), submissionId);
+        cleanUp(
+            new ResourceCleanup(config, config.pipelines(), this::wakeWaiting),
+            submissionId,
+            submissionId != null);
     // A redeploy may have been waiting for this.
     outcomes.stream()
         .map(reclaimed -> RunIds.submissionOf(reclaimed.owned().runId()))
@@ -109,14 +115,21 @@ public final class Engine implements AutoCloseable {
   }
 
   private List<JournalEntry.Reclaimed> cleanUp(
-      ResourceCleanup cleanup, @Nullable String submissionId) {
-    Supervisor supervisor = new Supervisor("maintenance", config.grace());
-    cleaning.add(supervisor);
+      ResourceCleanup cleanup, @Nullable String submissionId, boolean waitsForOthers) {
+    ReclaimLease lease = new ReclaimLease(config);
+    cleaning.add(lease);
     try {
-      return cleanup.unattended(submissionId, supervisor);
+      return cleanup.unattended(submissionId, lease, waitsForOthers);
     } finally {
-      cleaning.remove(supervisor);
+      lease.end();
+      cleaning.removeIf(ReclaimLease::isFinished);
     }
+  }
+
+  private void afterBeat() {
+    cleaning.removeIf(ReclaimLease::isFinished);
+    cleaning.forEach(ReclaimLease::renew);
+    wakeWaiting();
   }
 
   /** Interrupts every stage and releases its run, which stays resumable. */
@@ -124,7 +137,7 @@ public final class Engine implements AutoCloseable {
   public void close() {
     Duration patience = config.grace().multipliedBy(2).plusSeconds(5);
     List<Thread> threads = dispatcher.close();
-    cleaning.forEach(supervisor -> supervisor.suspend(StoppedException.Reason.CLOSING));
+    cleaning.forEach(lease -> lease.supervisor().suspend(StoppedException.Reason.CLOSING));
     threads.forEach(thread -> Threads.join(thread, patience));
     heartbeat.close();
   }
@@ -214,7 +227,7 @@ public final class Engine implements AutoCloseable {
   private void afterEnd(QueuedRun queued) {
     String submissionId = RunIds.submissionOf(queued.runId());
     if (!isClosed()) {
-      cleanUp(cleanupFor(queued), submissionId);
+      cleanUp(cleanupFor(queued), submissionId, false);
       startWaiting(submissionId, pipelinesFor(queued));
     }
   }

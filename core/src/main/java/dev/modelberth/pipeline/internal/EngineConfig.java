@@ -9,6 +9,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -21,6 +22,7 @@ import org.slf4j.LoggerFactory;
  * @param reclaimers for the kinds that a resource's own pipeline has none for
  * @param grace how long interrupted work is waited for
  * @param maxCrashes a run fails once it has been taken from a dead host this often at one stage
+ * @param drain returns when this host has stopped using what a submission no longer serves from
  */
 public record EngineConfig(
     Journal journal,
@@ -28,6 +30,7 @@ public record EngineConfig(
     Function<String, RunInputs> inputs,
     Function<String, Optional<Workflow>> pipelines,
     Map<String, Reclaimer> reclaimers,
+    Consumer<String> drain,
     List<RunListener> listeners,
     int workers,
     Map<String, Integer> limits,

@@ -100,7 +100,7 @@ final class Execution {
         .map(
             lease -> {
               holdsLease = true;
-              supervisor.renewed(lease, asked, false);
+              supervisor.renewed(lease.term(), asked, false);
               RunLog claimed = new RunLog(config, lease, supervisor);
               log = claimed;
               return claimed;

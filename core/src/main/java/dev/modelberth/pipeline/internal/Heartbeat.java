@@ -61,7 +61,7 @@ final class Heartbeat implements AutoCloseable {
           if (cancelRequested == null) {
             supervisor.suspend(StoppedException.Reason.UNSURE);
           } else {
-            supervisor.renewed(log.lease(), asked, cancelRequested);
+            supervisor.renewed(log.lease().term(), asked, cancelRequested);
             log.flushIfIdle();
           }
         });

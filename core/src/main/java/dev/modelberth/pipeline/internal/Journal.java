@@ -29,7 +29,7 @@ public interface Journal {
   /** The stages of a run that have ended, in order. */
   List<StageResult> stages(String runId);
 
-  /** A run's results by key name, with those of the run that it follows. */
+  /** A run's results by key name, with those of the run that it follows and of its restarts. */
   Map<String, StoredValue> values(String runId);
 
   List<String> checkpoints(String runId, String stage);
@@ -79,12 +79,24 @@ public interface Journal {
    */
   List<ResourceRecord> unattendedResources(@Nullable String submissionId);
 
-  /**
-   * Announces that one of {@link #unattendedResources} is about to be reclaimed. False if it is no
-   * longer due, or if its submission is being deployed again, which may adopt it.
-   */
-  boolean beginReclaiming(ResourceRecord owned, Duration atMost);
+  /** What came of asking to reclaim a resource. */
+  enum Claim {
+    TAKEN,
+    /** Somebody else is reclaiming it. */
+    BUSY,
+    /** It is gone, or its submission is being deployed again, which may adopt it. */
+    NOT_DUE
+  }
 
-  /** Records, outside any lease, the outcome of reclaiming one of {@link #unattendedResources}. */
-  void settle(JournalEntry.Reclaimed reclaimed, RunEvent event);
+  /** Takes a lease on reclaiming one of {@link #unattendedResources}. A redeploy waits for it. */
+  Claim claimReclaiming(ResourceRecord owned, String reclaimer, Duration term);
+
+  void renewReclaiming(String reclaimer, Duration term);
+
+  /**
+   * Records the outcome of reclaiming one of {@link #unattendedResources}.
+   *
+   * @param reclaimer whose lease ends, or an empty string if its work is stuck and may yet go on
+   */
+  void settle(JournalEntry.Reclaimed reclaimed, RunEvent event, String reclaimer);
 }

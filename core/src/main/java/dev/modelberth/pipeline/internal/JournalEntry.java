@@ -28,9 +28,10 @@ public sealed interface JournalEntry {
       implements JournalEntry {}
 
   /**
-   * These stages will run again. Their results and checkpoints go, and their resources fall due.
+   * These stages will run again. Their results and checkpoints go, and their resources fall due,
+   * but for those of the stages that adopt theirs.
    */
-  record Invalidated(List<String> stages) implements JournalEntry {}
+  record Invalidated(List<String> stages, List<String> adopting) implements JournalEntry {}
 
   /** The outcome is settled. Every resource falls due, but for a success's deployment. */
   record Settled(RunStatus status, String cause) implements JournalEntry {}

@@ -9,8 +9,10 @@ import dev.modelberth.pipeline.Resource;
 import dev.modelberth.pipeline.RunEvent;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -63,30 +65,49 @@ final class ResourceCleanup {
 
   /**
    * Reclaims the due resources of runs that nobody works on, until it is stopped. Returns each
-   * one's outcome.
+   * one's outcome. A submission whose resources another host is reclaiming is left to it.
+   *
+   * @param waits whether to wait for that host instead
    */
-  List<JournalEntry.Reclaimed> unattended(@Nullable String submissionId, Supervisor supervisor) {
-    Journal journal = config.journal();
+  List<JournalEntry.Reclaimed> unattended(
+      @Nullable String submissionId, ReclaimLease lease, boolean waits) {
     List<JournalEntry.Reclaimed> outcomes = new ArrayList<>();
-    boolean stopped = false;
-    for (ResourceRecord owned : journal.unattendedResources(submissionId)) {
-      if (!stopped && journal.beginReclaiming(owned, RECLAIM_TIMEOUT)) {
-        String error;
-        try {
-          error = reclaimWithin(owned, outcomes, supervisor);
-        } catch (StoppedException e) {
-          error = "its removal was interrupted";
-          stopped = true;
+    Set<String> drained = new HashSet<>();
+    Set<String> leftToOthers = new HashSet<>();
+    try {
+      for (ResourceRecord owned : config.journal().unattendedResources(submissionId)) {
+        String id = RunIds.submissionOf(owned.runId());
+        Journal.Claim claim =
+            leftToOthers.contains(id) ? Journal.Claim.BUSY : lease.take(owned, waits);
+        if (claim == Journal.Claim.BUSY) {
+          leftToOthers.add(id);
+        } else if (claim == Journal.Claim.TAKEN) {
+          if (drained.add(id)) {
+            config.drain().accept(id);
+          }
+          reclaimClaimed(owned, lease, outcomes);
         }
-        JournalEntry.Reclaimed outcome = new JournalEntry.Reclaimed(owned, error);
-        RunEvent event = event(owned, error);
-        journal.settle(outcome, event);
-        config.tell(event);
-        outcomes.add(outcome);
-        releaseIfPermit(owned);
       }
+    } catch (StoppedException e) {
+      LOG.debug("Clean-up was stopped, and is left to the next maintain()", e);
     }
     return outcomes;
+  }
+
+  private void reclaimClaimed(
+      ResourceRecord owned, ReclaimLease lease, List<JournalEntry.Reclaimed> outcomes)
+      throws StoppedException {
+    String error = "its removal was interrupted";
+    try {
+      error = reclaimWithin(owned, outcomes, lease.supervisor());
+    } finally {
+      JournalEntry.Reclaimed outcome = new JournalEntry.Reclaimed(owned, error);
+      RunEvent event = event(owned, error);
+      lease.settle(outcome, event);
+      config.tell(event);
+      outcomes.add(outcome);
+      releaseIfPermit(owned);
+    }
   }
 
   /** Returns an empty string, or why the resource is still there. */

@@ -49,7 +49,7 @@ final class RunLog {
           boolean cancelRequested =
               guarded(() -> config.journal().append(lease, ++sequence, List.copyOf(unstored)));
           unstored.clear();
-          supervisor.renewed(lease, asked, cancelRequested);
+          supervisor.renewed(lease.term(), asked, cancelRequested);
           for (JournalEntry entry : entries) {
             if (entry instanceof JournalEntry.EventLogged told) {
               config.tell(told.event());

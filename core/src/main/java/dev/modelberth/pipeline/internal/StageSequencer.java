@@ -105,8 +105,13 @@ final class StageSequencer {
       if (recorded.get(position).outcome() != StageResult.Outcome.SKIPPED && !isValid(stage)) {
         List<String> stale =
             workflow.steps().stream().skip(position).map(Workflow.Step::name).toList();
+        List<String> adopting =
+            workflow.steps().stream()
+                .filter(step -> step.stage().adoptsItsResources())
+                .map(Workflow.Step::name)
+                .toList();
         log.write(
-            new JournalEntry.Invalidated(stale),
+            new JournalEntry.Invalidated(stale, adopting),
             log.event(
                 RunEvent.Type.WARNING,
                 stage.name(),

@@ -2,10 +2,10 @@ package dev.modelberth.pipeline.internal;
 
 import dev.modelberth.internal.base.Threads;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
@@ -21,7 +21,7 @@ final class Supervisor {
 
   private final String runId;
   private final Duration grace;
-  private final List<Thread> stragglers = new ArrayList<>();
+  private final List<Thread> stragglers = new CopyOnWriteArrayList<>();
   private boolean cancelled;
   private boolean settled;
   private StoppedException.@Nullable Reason suspension;
@@ -55,8 +55,8 @@ final class Supervisor {
   }
 
   /** Notes a renewal that was asked for at {@code nanoTime}. Work stops when the lease runs out. */
-  synchronized void renewed(Lease lease, long nanoTime, boolean cancelRequested) {
-    leaseDeadline = nanoTime + lease.term().toNanos();
+  synchronized void renewed(Duration term, long nanoTime, boolean cancelRequested) {
+    leaseDeadline = nanoTime + term.toNanos();
     if (cancelRequested) {
       cancel();
     }

@@ -9,7 +9,15 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** A pipeline as the engine sees it: steps in order, and the follow-ups that its success starts. */
-public record Workflow(String name, List<Step> steps, List<Branch> followUps) {
+public record Workflow(
+    String name, List<Step> steps, List<Branch> followUps, Optional<Workflow> restart) {
+  /** Names the follow-up that starts a dead deployment again. It is begun by maintenance alone. */
+  public static final String RESTART = "modelberth.restart";
+
+  public Workflow(String name, List<Step> steps, List<Branch> followUps) {
+    this(name, steps, followUps, Optional.empty());
+  }
+
   public Workflow {
     steps = List.copyOf(steps);
     followUps = List.copyOf(followUps);
@@ -17,6 +25,9 @@ public record Workflow(String name, List<Step> steps, List<Branch> followUps) {
 
   /** The follow-up of that name, or this workflow for an empty name. */
   public Optional<Workflow> part(String followUp) {
+    if (followUp.equals(RESTART)) {
+      return restart;
+    }
     return followUp.isEmpty()
         ? Optional.of(this)
         : followUps.stream().map(Branch::workflow).filter(w -> w.name.equals(followUp)).findFirst();

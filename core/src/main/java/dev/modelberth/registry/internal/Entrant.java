@@ -33,7 +33,8 @@ public record Entrant(
   static final String SELECT =
       """
       SELECT s.*, t.*, r.*,
-        (SELECT max(seq) FROM mb_runs WHERE submission_id = s.id AND parent_id = '') AS newest_run
+        (SELECT max(seq) FROM mb_runs WHERE submission_id = s.id AND parent_id = ''
+          AND status IN ('', 'succeeded')) AS newest_run
       FROM mb_submissions s
       LEFT JOIN mb_standings t ON t.submission_seq = s.seq
       LEFT JOIN mb_ratings r ON r.submission_seq = s.seq

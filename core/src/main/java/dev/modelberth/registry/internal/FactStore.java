@@ -18,25 +18,48 @@ public final class FactStore {
     this.database = database;
   }
 
-  /** The result of the submission's newest run that has one, or else the fact of that name. */
+  /**
+   * The result of the submission's newest run that has one, or else the fact of that name. A
+   * redeploy that did not succeed counts last, unless it left the submission failed.
+   */
   public <T> Optional<T> find(String submissionId, StageKey<T> key) {
+    String newest =
+        """
+        SELECT v.name, v.version, v.value, r.seq, CASE WHEN r.parent_id = '' AND s.status <> 'failed'
+          AND r.status NOT IN ('', 'succeeded') THEN 1 ELSE 0 END AS abandoned
+        FROM mb_runs r JOIN mb_results v ON v.run_id = r.id JOIN mb_submissions s ON s.id = r.submission_id
+        WHERE r.submission_id = ? AND v.name = ?
+        UNION ALL
+        SELECT name, version, value, 0, 1 FROM mb_facts WHERE submission_id = ? AND name = ?
+        ORDER BY abandoned, seq DESC LIMIT 1
+        """;
+    return first(key, newest, submissionId, key.name(), submissionId, key.name());
+  }
+
+  /** The result that belongs to what now serves users: a redeploy's counts once it has passed. */
+  public <T> Optional<T> findInService(String submissionId, StageKey<T> key) {
+    String serving =
+        """
+        SELECT v.* FROM mb_runs r JOIN mb_results v ON v.run_id = r.id JOIN mb_submissions s ON s.id = r.submission_id
+        WHERE r.submission_id = ? AND v.name = ? AND
+        """
+            + InService.CONDITION
+            + " AND ("
+            + InService.RUN
+            + ") IN (r.id, r.parent_id) ORDER BY r.seq DESC LIMIT 1";
+    return first(key, serving, submissionId, key.name(), submissionId);
+  }
+
+  /** The result of the newest run that has one, however that run ended. */
+  public <T> Optional<T> findLatest(String submissionId, StageKey<T> key) {
+    String latest =
+        "SELECT v.* FROM mb_runs r JOIN mb_results v ON v.run_id = r.id WHERE r.submission_id = ? AND v.name = ? ORDER BY r.seq DESC LIMIT 1";
+    return first(key, latest, submissionId, key.name());
+  }
+
+  private <T> Optional<T> first(StageKey<T> key, String query, Object... arguments) {
     return database
-        .read(
-            sql ->
-                sql.first(
-                    """
-            SELECT v.name, v.version, v.value, r.seq
-            FROM mb_runs r JOIN mb_results v ON v.run_id = r.id
-            WHERE r.submission_id = ? AND v.name = ?
-            UNION ALL
-            SELECT name, version, value, 0 FROM mb_facts WHERE submission_id = ? AND name = ?
-            ORDER BY seq DESC LIMIT 1
-            """,
-                    FactStore::value,
-                    submissionId,
-                    key.name(),
-                    submissionId,
-                    key.name()))
+        .read(sql -> sql.first(query, FactStore::value, arguments))
         .map(value -> value.as(key));
   }
 

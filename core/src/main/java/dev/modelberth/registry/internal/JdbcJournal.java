@@ -11,6 +11,7 @@ import dev.modelberth.pipeline.internal.ResourceRecord;
 import dev.modelberth.pipeline.internal.RunIds;
 import dev.modelberth.pipeline.internal.RunState;
 import dev.modelberth.pipeline.internal.StoredValue;
+import dev.modelberth.pipeline.internal.Workflow;
 import dev.modelberth.submission.SubmissionStatus;
 import java.sql.SQLException;
 import java.time.Clock;
@@ -103,10 +104,14 @@ public final class JdbcJournal implements Journal {
             sql ->
                 sql.list(
                     """
-            SELECT v.* FROM mb_runs r JOIN mb_results v ON v.run_id IN (r.id, r.parent_id)
-            WHERE r.id = ? ORDER BY CASE WHEN v.run_id = r.id THEN 1 ELSE 0 END
-            """,
+            SELECT v.* FROM mb_runs r
+                    JOIN mb_runs kin ON kin.submission_id = r.submission_id AND (kin.id IN (r.id, r.parent_id)
+                      OR (kin.parent_id = r.parent_id AND kin.follow_up = ?))
+                    JOIN mb_results v ON v.run_id = kin.id
+                    WHERE r.id = ? ORDER BY CASE WHEN kin.id = r.id THEN 1 ELSE 0 END, kin.seq
+                    """,
                     FactStore::value,
+                    Workflow.RESTART,
                     runId))
         .forEach(value -> values.put(value.key(), value));
     return values;
@@ -285,19 +290,42 @@ public final class JdbcJournal implements Journal {
   }
 
   @Override
-  public boolean beginReclaiming(ResourceRecord owned, Duration atMost) {
+  public Claim claimReclaiming(ResourceRecord owned, String reclaimer, Duration term) {
     return database.write(
-        sql ->
-            // The lock orders this against a redeploy, whose run then waits for the payment.
-            new StatusTransition(sql, RunIds.submissionOf(owned.runId()), clock.instant()).status()
-                    != SubmissionStatus.PENDING
-                && ResourceRows.beginReclaiming(sql, owned, atMost));
+        sql -> {
+          // The lock orders this against a redeploy, whose run then waits for the removal.
+          String id = RunIds.submissionOf(owned.runId());
+          if (new StatusTransition(sql, id, clock.instant()).status() == SubmissionStatus.PENDING) {
+            return Claim.NOT_DUE;
+          } else if (ResourceRows.claim(sql, owned, reclaimer, term)) {
+            return Claim.TAKEN;
+          }
+          String claimed = "SELECT 1 FROM mb_resources WHERE seq = ? AND paying_until > ${now}";
+          return sql.first(claimed, row -> true, owned.id()).isPresent()
+              ? Claim.BUSY
+              : Claim.NOT_DUE;
+        });
   }
 
   @Override
-  public void settle(JournalEntry.Reclaimed reclaimed, RunEvent event) {
+  public void renewReclaiming(String reclaimer, Duration term) {
+    database.write(
+        term,
+        sql ->
+            sql.update(
+                "UPDATE mb_resources SET paying_until = ${now} + ? WHERE state IN ('due', 'stopping') AND reclaimer = ?",
+                term.toMillis(),
+                reclaimer));
+  }
+
+  @Override
+  public void settle(JournalEntry.Reclaimed reclaimed, RunEvent event, String reclaimer) {
     database.change(
         sql -> {
+          sql.update(
+              "UPDATE mb_resources SET reclaimer = '', paying_until = 0 WHERE seq = ? AND reclaimer = ?",
+              reclaimed.owned().id(),
+              reclaimer);
           ResourceRows.recordReclaimed(sql, reclaimed);
           // A leak that each pass meets again is told once.
           if (reclaimed.error().isEmpty() || !reclaimed.error().equals(reclaimed.owned().error())) {

@@ -51,7 +51,7 @@ final class JournalAppender {
       } else if (entry instanceof JournalEntry.Finished finished) {
         finish(finished);
       } else if (entry instanceof JournalEntry.Invalidated invalidated) {
-        invalidate(invalidated.stages());
+        invalidate(invalidated);
       } else if (entry instanceof JournalEntry.Settled settled) {
         settle(settled);
       } else if (entry instanceof JournalEntry.Reclaimed reclaimed) {
@@ -84,7 +84,7 @@ final class JournalAppender {
         value -> List.of(runId, value.key(), result.name(), value.version(), value.text()));
     sql.update("DELETE FROM mb_checkpoints WHERE run_id = ? AND stage = ?", runId, result.name());
     String kept = result.outcome() == StageResult.Outcome.SKIPPED ? "" : " AND lifetime = 'stage'";
-    ResourceRows.fallDue(sql, "run_id = ? AND stage = ?" + kept, runId, result.name());
+    ResourceRows.release(sql, "run_id = ? AND stage = ?" + kept, runId, result.name());
     sql.update(
         "UPDATE mb_runs SET crashes = 0, furthest = ? WHERE id = ? AND furthest < ?",
         finished.position(),
@@ -92,12 +92,20 @@ final class JournalAppender {
         finished.position());
   }
 
-  private void invalidate(List<String> stages) throws SQLException {
-    for (String stage : stages) {
+  private void invalidate(JournalEntry.Invalidated stale) throws SQLException {
+    for (String stage : stale.stages()) {
       for (String table : List.of("mb_stages", "mb_results", "mb_checkpoints")) {
         sql.update("DELETE FROM " + table + " WHERE run_id = ? AND stage = ?", runId, stage);
       }
-      ResourceRows.fallDue(sql, "run_id = ? AND stage = ?", runId, stage);
+      if (stale.adopting().contains(stage)) {
+        // What the stage does not own again ends with the run.
+        sql.update(
+            "UPDATE mb_resources SET lifetime = 'run' WHERE run_id = ? AND stage = ? AND lifetime = 'deployment'",
+            runId,
+            stage);
+      } else {
+        ResourceRows.release(sql, "run_id = ? AND stage = ?", runId, stage);
+      }
     }
   }
 
@@ -109,9 +117,10 @@ final class JournalAppender {
         runId);
     sql.update("DELETE FROM mb_checkpoints WHERE run_id = ?", runId);
     if (settled.status() == RunStatus.SUCCEEDED) {
-      ResourceRows.fallDue(sql, "run_id = ? AND lifetime <> 'deployment'", runId);
+      ResourceRows.release(sql, "run_id = ? AND lifetime <> 'deployment'", runId);
+      sql.update("UPDATE mb_resources SET inherited_from = '' WHERE run_id = ?", runId);
     } else {
-      ResourceRows.fallDue(sql, "run_id = ?", runId);
+      ResourceRows.release(sql, "run_id = ?", runId);
     }
   }
 
@@ -122,10 +131,7 @@ final class JournalAppender {
                 "UPDATE mb_runs SET ended = 1" + release + " WHERE id = ? RETURNING *",
                 row ->
                     new EndedRun(
-                        row.text("pipeline"),
-                        row.text("parent_id"),
-                        row.text("follow_up"),
-                        row.flag("is_required")),
+                        row.text("pipeline"), row.text("follow_up"), row.flag("is_required")),
                 runId)
             .orElseThrow();
     StatusTransition statuses = new StatusTransition(sql, submissionId, now);
@@ -136,10 +142,18 @@ final class JournalAppender {
       if (run.required()
           && ended.status() != RunStatus.SUCCEEDED
           && statuses.mayRetire()
-          && isNewest(run.parentId())) {
+          && isCurrent(run)) {
         statuses.set(
             SubmissionStatus.INACTIVE, ACTOR, "follow-up " + run.followUp() + " " + outcome);
       }
+    } else if (ended.status() != RunStatus.SUCCEEDED && InService.holds(sql, submissionId)) {
+      statuses.set(
+          SubmissionStatus.DEPLOYED,
+          ACTOR,
+          "the earlier deployment serves on, as the redeploy "
+              + (ended.status() == RunStatus.FAILED ? "" : "was ")
+              + outcome);
+      RunRows.repeatCancelledRequiredFollowUps(sql, submissionId, now);
     } else if (ended.status() != RunStatus.SUCCEEDED) {
       statuses.set(SubmissionStatus.FAILED, ACTOR, outcome);
     } else {
@@ -163,11 +177,14 @@ final class JournalAppender {
     }
   }
 
-  /** A follow-up of an earlier deployment says nothing about the one that replaced it. */
-  private boolean isNewest(String parentId) throws SQLException {
+  /** A follow-up says nothing once its deployment is replaced, or it has been begun again. */
+  private boolean isCurrent(EndedRun run) throws SQLException {
     String newest =
-        "SELECT id FROM mb_runs WHERE submission_id = ? AND parent_id = '' ORDER BY seq DESC LIMIT 1";
-    return sql.first(newest, row -> row.text("id"), submissionId).equals(Optional.of(parentId));
+        "SELECT id FROM mb_runs WHERE submission_id = ? AND follow_up = ? AND parent_id = ("
+            + InService.RUN
+            + ") ORDER BY seq DESC LIMIT 1";
+    return sql.first(newest, row -> row.text("id"), submissionId, run.followUp(), submissionId)
+        .equals(Optional.of(runId));
   }
 
   private boolean deployed() throws SQLException {
@@ -184,5 +201,5 @@ final class JournalAppender {
         .isPresent();
   }
 
-  private record EndedRun(String pipeline, String parentId, String followUp, boolean required) {}
+  private record EndedRun(String pipeline, String followUp, boolean required) {}
 }

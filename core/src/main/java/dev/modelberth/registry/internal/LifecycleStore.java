@@ -1,11 +1,15 @@
 package dev.modelberth.registry.internal;
 
 import dev.modelberth.pipeline.StageKey;
+import dev.modelberth.pipeline.internal.RunState;
+import dev.modelberth.pipeline.internal.Workflow;
 import dev.modelberth.submission.StoredSubmission;
 import dev.modelberth.submission.SubmissionStatus;
 import java.time.Clock;
 import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
 
 /** What the end of a submission's life asks of the database. */
 public final class LifecycleStore {
@@ -13,14 +17,6 @@ public final class LifecycleStore {
 
   private final Database database;
   private final Clock clock;
-
-  /**
-   * A result of some run, and how its submission stands.
-   *
-   * @param needed whether the submission is protected, or has yet to fail or be torn down
-   * @param since when the submission took its status
-   */
-  public record Use<T>(T result, boolean needed, Instant since) {}
 
   public LifecycleStore(Database database, Clock clock) {
     this.database = database;
@@ -51,23 +47,91 @@ public final class LifecycleStore {
         });
   }
 
-  /** Every result under that key, from every run. */
-  public <T> List<Use<T>> uses(StageKey<T> key) {
-    return database.read(
-        sql ->
-            sql.list(
-                """
-                SELECT v.name, v.version, v.value, s.status, s.protected, s.status_at
-                FROM mb_results v JOIN mb_runs r ON r.id = v.run_id
-                JOIN mb_submissions s ON s.id = r.submission_id WHERE v.name = ?
-                """,
-                row ->
-                    new Use<>(
-                        FactStore.value(row).as(key),
-                        row.flag("protected")
-                            || !List.of("failed", "torndown").contains(row.text("status")),
-                        row.time("status_at")),
-                key.name()));
+  /** The results under that key of submissions that are protected, or had not ended by then. */
+  public <T> List<T> resultsInUse(StageKey<T> key, Instant cutoff) {
+    return results(
+        key,
+        """
+        SELECT id FROM mb_submissions WHERE status IN ('pending', 'deployed', 'inactive') OR protected = 1
+        UNION SELECT id FROM mb_submissions WHERE status_at > ?
+        """,
+        cutoff);
+  }
+
+  /**
+   * The results under that key of submissions that failed or were torn down within a span, or whose
+   * protection has changed since {@code lastLook}.
+   */
+  public <T> List<T> resultsEnded(
+      StageKey<T> key, Instant after, Instant cutoff, Instant lastLook) {
+    return results(
+        key,
+        """
+        SELECT h.submission_id FROM mb_history h JOIN mb_submissions s ON s.id = h.submission_id
+        WHERE h.status IN ('failed', 'torndown') AND s.status_at <= ?
+          AND (h.changed_at BETWEEN ? AND ? OR h.changed_at >= ?)
+        """,
+        cutoff,
+        after,
+        cutoff,
+        lastLook);
+  }
+
+  private <T> List<T> results(StageKey<T> key, String submissions, Object... arguments) {
+    String query =
+        "SELECT v.* FROM mb_runs r JOIN mb_results v ON v.run_id = r.id WHERE r.submission_id IN ("
+            + submissions
+            + ") AND v.name = ?";
+    Object[] all = Stream.concat(Stream.of(arguments), Stream.of(key.name())).toArray();
+    return database.read(sql -> sql.list(query, row -> FactStore.value(row).as(key), all));
+  }
+
+  /** A value that changes with every vote, and with every change of a status or its protection. */
+  public String changeMarker() {
+    String query =
+        "SELECT (SELECT coalesce(max(seq), 0) FROM mb_history) AS changes, (SELECT coalesce(sum(battles), 0) FROM mb_standings) AS battles";
+    return database
+        .read(sql -> sql.first(query, row -> row.number("changes") + " " + row.number("battles")))
+        .orElseThrow();
+  }
+
+  /** The blends that are deployed, or that this actor was the last to change. */
+  public List<StoredSubmission> blends(String actor) {
+    String query =
+        """
+        SELECT * FROM mb_submissions s WHERE pipeline = '' AND (status = 'deployed' OR (status = 'inactive'
+          AND ? = (SELECT actor FROM mb_history h WHERE h.submission_id = s.id ORDER BY h.seq DESC LIMIT 1)))
+        """;
+    return database.read(sql -> sql.list(query, SubmissionRow::read, actor)).stream()
+        .filter(stored -> stored.submission().isBlend())
+        .toList();
+  }
+
+  public boolean isInService(String id) {
+    return database.read(sql -> InService.holds(sql, id));
+  }
+
+  /**
+   * Records a restart of a deployed submission, unless it has had a run since it was looked at.
+   *
+   * @param newest its newest run then
+   */
+  public Optional<String> restart(RunState newest, Workflow pipeline) {
+    String id = newest.submissionId();
+    return database.write(
+        sql -> {
+          Instant now = clock.instant();
+          SubmissionStatus status = new StatusTransition(sql, id, now).status();
+          List<RunState> runs = RunRows.where(sql, "submission_id = ?", id);
+          if (status != SubmissionStatus.DEPLOYED
+              || !runs.get(runs.size() - 1).id().equals(newest.id())) {
+            return Optional.empty();
+          }
+          String parent = sql.first(InService.RUN, row -> row.text("id"), id).orElseThrow();
+          Workflow.Branch branch =
+              new Workflow.Branch(pipeline.restart().orElseThrow(), false, false);
+          return Optional.of(RunRows.insert(sql, id, parent, pipeline.name(), branch, now));
+        });
   }
 
   /** The submissions that are pending, or whose status or protection changed since that time. */

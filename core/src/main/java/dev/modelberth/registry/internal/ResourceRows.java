@@ -2,6 +2,7 @@ package dev.modelberth.registry.internal;
 
 import dev.modelberth.internal.Json;
 import dev.modelberth.pipeline.Resource;
+import dev.modelberth.pipeline.internal.HostIds;
 import dev.modelberth.pipeline.internal.JournalEntry;
 import dev.modelberth.pipeline.internal.ResourceRecord;
 import dev.modelberth.pipeline.internal.RunIds;
@@ -27,7 +28,12 @@ final class ResourceRows {
         VALUES (?, ?, ?, ?, ?, ?, ?, 'held')
         ON CONFLICT (submission_id, kind, name) DO UPDATE
         SET data = excluded.data, run_id = excluded.run_id, stage = excluded.stage,
-          lifetime = excluded.lifetime, state = 'held', error = ''
+          lifetime = excluded.lifetime, state = 'held', error = '',
+            inherited_from = CASE
+              WHEN mb_resources.run_id = excluded.run_id THEN mb_resources.inherited_from
+              WHEN mb_resources.state = 'held' AND mb_resources.lifetime = 'deployment'
+                THEN mb_resources.run_id
+              ELSE '' END
         WHERE mb_resources.state <> 'held'
           OR mb_resources.run_id <> (SELECT parent_id FROM mb_runs WHERE id = excluded.run_id)
         """,
@@ -44,6 +50,15 @@ final class ResourceRows {
     sql.update("UPDATE mb_resources SET state = 'due' WHERE " + condition, arguments);
   }
 
+  /** A run is done with these. What it took over from a deployment that serves goes back there. */
+  static void release(Sql sql, String condition, Object... arguments) throws SQLException {
+    sql.update(
+        "UPDATE mb_resources SET run_id = inherited_from, inherited_from = '', lifetime = 'deployment' WHERE inherited_from <> '' AND "
+            + condition,
+        arguments);
+    fallDue(sql, condition, arguments);
+  }
+
   static void stopDeployment(Sql sql, String submissionId) throws SQLException {
     sql.update(
         "UPDATE mb_resources SET state = 'stopping' WHERE submission_id = ? AND lifetime = 'deployment' AND state = 'held'",
@@ -55,7 +70,7 @@ final class ResourceRows {
    */
   static void recordReclaimed(Sql sql, JournalEntry.Reclaimed reclaimed) throws SQLException {
     ResourceRecord owned = reclaimed.owned();
-    sql.update("UPDATE mb_resources SET paying_until = 0 WHERE seq = ?", owned.id());
+
     String row = whereStillDue(owned);
     if (!reclaimed.error().isEmpty()) {
       sql.update("UPDATE mb_resources SET error = ?" + row, reclaimed.error(), owned.id());
@@ -66,12 +81,24 @@ final class ResourceRows {
     }
   }
 
-  static boolean beginReclaiming(Sql sql, ResourceRecord owned, Duration atMost)
+  /** Takes the lease on a removal, unless a living host has it. */
+  static boolean claim(Sql sql, ResourceRecord owned, String reclaimer, Duration term)
       throws SQLException {
+    String holder =
+        sql.first(
+                "SELECT reclaimer FROM mb_resources WHERE seq = ?",
+                row -> row.text("reclaimer"),
+                owned.id())
+            .orElse("");
     return sql.update(
-            "UPDATE mb_resources SET paying_until = ${now} + ?" + whereStillDue(owned),
-            atMost.toMillis(),
-            owned.id())
+            "UPDATE mb_resources SET reclaimer = ?, paying_until = ${now} + ?"
+                + whereStillDue(owned)
+                + " AND (paying_until <= ${now} OR reclaimer IN (?, ?))",
+            reclaimer,
+            term.toMillis(),
+            owned.id(),
+            reclaimer,
+            HostIds.isDead(holder) ? holder : reclaimer)
         > 0;
   }
 

@@ -31,13 +31,7 @@ final class RunRows {
       Workflow.Branch branch,
       Instant now)
       throws SQLException {
-    int number =
-        sql.first(
-                "UPDATE mb_submissions SET runs = runs + 1 WHERE id = ? RETURNING runs",
-                row -> row.integer("runs"),
-                submissionId)
-            .orElseThrow();
-    String id = RunIds.of(submissionId, number);
+    String id = nextId(sql, submissionId);
     sql.update(
         """
         INSERT INTO mb_runs (id, submission_id, parent_id, pipeline, follow_up, is_exclusive,
@@ -55,6 +49,43 @@ final class RunRows {
         now,
         now);
     return id;
+  }
+
+  /** A redeploy cancels the follow-ups. If it fails, the old deployment still owes the required. */
+  static void repeatCancelledRequiredFollowUps(Sql sql, String submissionId, Instant now)
+      throws SQLException {
+    List<RunState> cancelled =
+        where(
+            sql,
+            """
+            submission_id = ? AND is_required = 1 AND cancel_requested = 1 AND status IN ('', 'cancelled')
+            AND NOT EXISTS (SELECT 1 FROM mb_runs later WHERE later.submission_id = r.submission_id
+              AND later.parent_id = r.parent_id AND later.follow_up = r.follow_up AND later.seq > r.seq)
+            """
+                + " AND parent_id = ("
+                + InService.RUN
+                + ")",
+            submissionId,
+            submissionId);
+    for (RunState followUp : cancelled) {
+      sql.update(
+          """
+          INSERT INTO mb_runs (id, submission_id, parent_id, pipeline, follow_up, is_exclusive,
+                               is_required, shape, created_at, stage_at)
+          SELECT ?, submission_id, parent_id, pipeline, follow_up, is_exclusive, 1, shape, ?, ?
+          FROM mb_runs WHERE id = ?
+          """,
+          nextId(sql, submissionId),
+          now,
+          now,
+          followUp.id());
+    }
+  }
+
+  private static String nextId(Sql sql, String submissionId) throws SQLException {
+    String count = "UPDATE mb_submissions SET runs = runs + 1 WHERE id = ? RETURNING runs";
+    return RunIds.of(
+        submissionId, sql.first(count, row -> row.integer("runs"), submissionId).orElseThrow());
   }
 
   static List<RunState> where(Sql sql, String condition, Object... arguments) throws SQLException {

@@ -17,7 +17,9 @@ import java.util.stream.Stream;
 final class Schema {
   /** The scripts that lead to each version, the first from an empty database. */
   private static final List<List<String>> MIGRATIONS =
-      List.of(List.of("v1/submissions.sql", "v1/journal.sql", "v1/arena.sql"));
+      List.of(
+          List.of("v1/submissions.sql", "v1/journal.sql", "v1/arena.sql"),
+          List.of("v2/upkeep.sql"));
 
   static final int VERSION = MIGRATIONS.size();
 

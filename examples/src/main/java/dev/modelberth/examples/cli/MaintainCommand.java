@@ -17,7 +17,8 @@ import picocli.CommandLine.Option;
 
 @Command(
     name = "maintain",
-    description = "Finish abandoned runs, refit the ratings, retire models and remove orphans.",
+    description =
+        "Finish abandoned runs, restart dead servers, refit the ratings, retire models and remove orphans.",
     sortOptions = false)
 final class MaintainCommand extends Subcommand {
   private final RetirementPolicy.Builder policy = RetirementPolicy.builder();
@@ -63,6 +64,9 @@ final class MaintainCommand extends Subcommand {
           preview ? home.berth().previewMaintenance() : home.berth().maintain();
       if (!preview) {
         report.actions(Kind.TOOK_OVER).forEach(run -> finish(home.berth().run(run.subject())));
+        report
+            .actions(Kind.RESTARTED)
+            .forEach(model -> home.submissions().runs(model.subject()).forEach(Run::await));
       }
       show(report);
       return report.actions(Kind.FAILED).isEmpty() ? Exit.OK : Exit.FAILED;
