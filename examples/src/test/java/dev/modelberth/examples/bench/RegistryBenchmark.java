@@ -54,6 +54,14 @@ public final class RegistryBenchmark {
     }
   }
 
+  private static MaintenanceReport idle(Modelberth berth) {
+    MaintenanceReport report = berth.maintain();
+    if (!report.actions().isEmpty()) {
+      throw new IllegalStateException("The pass was not idle: " + report);
+    }
+    return report;
+  }
+
   private static void measure(Modelberth berth) {
     long start = System.nanoTime();
     MaintenanceReport report = berth.maintain();
@@ -71,6 +79,7 @@ public final class RegistryBenchmark {
     Arena arena = berth.arena();
     SubmissionQuery all = SubmissionQuery.all();
     System.out.printf(Locale.ROOT, "%-36s %9s %9s%n", "", "median", "slowest");
+    time("maintain() with nothing to do", () -> idle(berth));
     time("list: the newest 100", () -> berth.submissions().list(all));
     time(
         "list: 100 from the middle", () -> berth.submissions().list(all.withAfter("model_v50000")));
