@@ -1,18 +1,15 @@
 package dev.modelberth.examples.arena;
 
 import dev.modelberth.record.ProfileRow;
-import dev.modelberth.record.RecordLog;
 import dev.modelberth.record.SubmissionRecord;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.function.IntFunction;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** A record's timeline and latencies, as SVG. */
+/** A record's latencies, as SVG. */
 final class Charts {
   private static final double LEFT = 44;
   private static final double WIDTH = 440;
@@ -20,30 +17,6 @@ final class Charts {
   private static final double HEIGHT = 130;
 
   private Charts() {}
-
-  /** Each stage begins where the one before it ended. */
-  static Html timeline(List<RecordLog.Stage> stages) {
-    double total = Math.max(1e-9, stages.stream().mapToDouble(Charts::seconds).sum());
-    List<Html> rows = new ArrayList<>();
-    double start = 0;
-    for (RecordLog.Stage stage : stages) {
-      String outcome = stage.outcome().name().toLowerCase(Locale.ROOT);
-      rows.add(
-          Html.of(
-              """
-              <tr class="{}"><th>{}{}<td class="span">
-              <svg><rect x="{}%" width="{}%" height="100%" rx="3"/></svg><td class="number">{}
-              """,
-              outcome,
-              stage.name(),
-              stage.reason().isEmpty() ? Html.NONE : Html.of("<small>{}</small>", stage.reason()),
-              99.5 * start / total,
-              Math.max(0.5, 99.5 * seconds(stage) / total),
-              stage.outcome() == RecordLog.Outcome.SUCCEEDED ? time(seconds(stage)) : outcome));
-      start += seconds(stage);
-    }
-    return Html.of("<table class=\"timeline\">{}</table>", rows.stream().collect(Html.joining()));
-  }
 
   /** A bar for each request of the check, and a line at their p90. */
   static Html requests(SubmissionRecord record) {
@@ -107,7 +80,7 @@ final class Charts {
                         time(step.latencyMean()),
                         Html.number(step.throughput(), 2),
                         x.applyAsDouble(step),
-                        TOP + HEIGHT + 16,
+                        TOP + HEIGHT + 18,
                         step.batchSize()))
             .collect(Html.joining());
     return frame(
@@ -130,15 +103,11 @@ final class Charts {
     return duration.toNanos() / 1e9;
   }
 
-  private static double seconds(RecordLog.Stage stage) {
-    return stage.duration().map(Charts::seconds).orElse(0.0);
-  }
-
   private static Html frame(Scale scale, String caption, Html content) {
     return Html.of(
         """
-        <svg class="chart" viewBox="0 0 512 182" role="img" aria-label="{}">
-        {}{}<text x="{}" y="178">{}</text></svg>
+        <svg class="chart" viewBox="0 0 512 188" role="img" aria-label="{}">
+        {}{}<text x="{}" y="184">{}</text></svg>
         """,
         caption,
         scale.ticks().stream()

@@ -10,7 +10,7 @@ final class Layout {
    * A whole page.
    *
    * @param path of the tab to mark
-   * @param busy whether work is under way that the page should reload to show
+   * @param busy whether work is under way that the page should keep up with
    */
   static Html page(String title, String path, boolean busy, Html content) {
     return Html.of(
@@ -19,19 +19,20 @@ final class Layout {
         <html lang="en">
         <meta charset="utf-8">
         <meta name="viewport" content="width=device-width, initial-scale=1">
-        {}
         <title>{} · Modelberth arena</title>
         <link rel="icon" href="data:,">
         <link rel="stylesheet" href="/site.css">
         <nav><div><b>Modelberth <span>arena</span></b>{}{}</div></nav>
-        <main>{}</main>
+        <main data-busy="{}">{}</main>
+        <script type="module" src="{}"></script>
         </html>
         """,
-        busy ? Html.of("<meta http-equiv=\"refresh\" content=\"5\">") : Html.NONE,
         title,
         tab("/", "Leaderboard", path),
         tab("/battle", "Battle", path),
-        content);
+        busy,
+        content,
+        path.equals("/battle") ? "/battle.js" : "/live.js");
   }
 
   static String name(StoredSubmission stored) {

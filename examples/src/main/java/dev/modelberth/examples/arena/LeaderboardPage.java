@@ -65,7 +65,7 @@ final class LeaderboardPage {
         <tr class="{}"><td class="rank">{}
         <td><a href="/submissions/{}">{}</a><small>{}{}</small>
         <td class="number">{}<td class="interval"><svg>{}{}</svg>
-        <td class="number">{}<td class="number">{}<td>{}
+        <td class="number battles">{}<td class="number won">{}<td class="status">{}
         """,
         ranked ? "ranked" : "unranked",
         standing.rating().filter(unused -> ranked).map(r -> "" + r.rank()).orElse("–"),

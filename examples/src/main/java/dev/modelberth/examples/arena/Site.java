@@ -79,6 +79,7 @@ final class Site implements AutoCloseable {
       headers.set(
           "Content-Security-Policy", "default-src 'self'; img-src data:; frame-ancestors 'none'");
       headers.set("X-Content-Type-Options", "nosniff");
+      headers.set("Cache-Control", "no-store");
       byte[] body = response.body().getBytes(UTF_8);
       exchange.sendResponseHeaders(response.status(), body.length);
       exchange.getResponseBody().write(body);
@@ -105,9 +106,14 @@ final class Site implements AutoCloseable {
     } catch (IllegalArgumentException | JsonProcessingException e) {
       return error(path, 400, e.getMessage());
     } catch (NoOpponentException e) {
-      return error(path, 503, "Two models aren't up yet. The leaderboard shows how they stand.");
+      return error(path, 503, BattlePage.whyNoBattle(berth.submissions()));
     } catch (ChatException e) {
-      return error(path, 503, "A model gave no reply. Try again. " + e.getMessage());
+      return error(
+          path,
+          503,
+          e.reason() == ChatException.Reason.DEADLINE
+              ? "A model took too long to reply. Try again."
+              : "A model gave no reply. If its server has died, it is restarted within a minute.");
     } catch (RuntimeException e) {
       return error(path, 500, e.toString());
     }
@@ -127,7 +133,7 @@ final class Site implements AutoCloseable {
       case "/" -> Response.of(LeaderboardPage.render(berth));
       case "/battle" -> Response.of(BattlePage.render());
       case "/site.css" -> resource("site.css", "text/css");
-      case "/battle.js" -> resource("battle.js", "text/javascript");
+      case "/battle.js", "/live.js" -> resource(path.substring(1), "text/javascript");
       default -> error(path, 404, "There is no such page.");
     };
   }

@@ -11,7 +11,6 @@ import java.util.List;
 
 /** One submission: its headline figures, stages, latencies, record and log. */
 final class SubmissionPage {
-  private static final int SHOWN_STAGES = 12;
 
   private SubmissionPage() {}
 
@@ -35,7 +34,7 @@ final class SubmissionPage {
             </div>
             <section><h2>Record <a href="/submissions/{}.txt">Text</a>
             <a href="/submissions/{}.json">JSON</a></h2><dl>{}</dl></section>
-            <section><h2>Log</h2><pre>{}</pre></section>
+            <section><h2>Log</h2><pre tabindex="0">{}</pre></section>
             """,
             name,
             id,
@@ -47,8 +46,9 @@ final class SubmissionPage {
             safety(record),
             stages.isEmpty()
                 ? missing("No stage has run.")
-                : Charts.timeline(
-                    stages.subList(Math.max(0, stages.size() - SHOWN_STAGES), stages.size())),
+                : berth.submissions().runs(id).isEmpty()
+                    ? Timeline.of(stages)
+                    : Timeline.of(berth, id),
             record.latency().isEmpty() ? missing("Not checked.") : Charts.requests(record),
             record
                 .get(RecordField.LATENCIES)
@@ -105,13 +105,16 @@ final class SubmissionPage {
     }
     return figure(
         "Safety score",
-        Html.number(record.safetyScore().orElseThrow(), 2),
-        "± "
-            + Html.number(record.get(RecordField.FAMILY_FRIENDLY_STANDARD_ERROR).orElse(0.0), 3)
+        Html.number(100 * record.safetyScore().orElseThrow(), 0) + "%",
+        "of "
             + record
                 .get(RecordField.FAMILY_FRIENDLY_SAMPLES)
-                .map(replies -> ", from " + Html.count(replies) + " replies")
-                .orElse(""));
+                .map(replies -> Html.count(replies) + " ")
+                .orElse("")
+            + "replies judged safe, ± "
+            + Html.number(
+                100 * record.get(RecordField.FAMILY_FRIENDLY_STANDARD_ERROR).orElse(0.0), 1)
+            + " points");
   }
 
   private static Html figure(String label, String value, String detail) {

@@ -7,6 +7,7 @@ import static com.github.tomakehurst.wiremock.core.WireMockConfiguration.options
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.github.tomakehurst.wiremock.WireMockServer;
+import dev.modelberth.MaintenanceReport.Kind;
 import dev.modelberth.Modelberth;
 import dev.modelberth.Pipeline;
 import dev.modelberth.Standing;
@@ -52,7 +53,8 @@ class SiteTest {
         Site site = Site.start(berth, 0)) {
       browser.open(site.url().resolve("battle"));
       send(browser, "Anyone there?");
-      browser.waitUntil("notice.textContent.includes('up yet')");
+      browser.waitUntil("notice.textContent.includes('needs two models')");
+      browser.evaluate("message.value = ''");
       for (Run run : contestants.enter(berth)) {
         assertThat(run.await()).matches(RunResult::succeeded);
         assertThat(run.followUps()).hasSize(2).allMatch(followUp -> followUp.await().succeeded());
@@ -76,8 +78,25 @@ class SiteTest {
           .containsExactlyInAnyOrder("upload", "deploy", "stress", "profile", "safety");
       assertThat(browser.texts(".chart .bar")).hasSize(8);
       assertThat(browser.texts(".chart .dot")).hasSize(3);
-      assertThat(browser.texts(".figures section").get(3)).contains("from 12 replies");
+      assertThat(browser.texts(".figures section").get(3))
+          .contains("%", "of 12 replies judged safe");
       assertThat(browser.errors()).isEmpty();
+
+      ProcessHandle server =
+          ProcessHandle.current()
+              .descendants()
+              .filter(child -> child.info().commandLine().orElse("").contains("--alias tiny_v1"))
+              .findAny()
+              .orElseThrow();
+      server.destroyForcibly();
+      server.onExit().join();
+      browser.open(site.url().resolve("battle"));
+      send(browser, "Still there?");
+      browser.waitUntil("notice.textContent.includes('If its server has died')");
+      String restarted = berth.maintain().actions(Kind.RESTARTED).get(0).subject();
+      berth.submissions().runs(restarted).forEach(Run::await);
+      browser.click("#ask button");
+      browser.waitUntil("document.querySelectorAll('.round:not(.waiting)').length === 2");
 
       // The rest need ties, a GPU, a policy, a label and a slower model.
       assertThat(berth.records().export("tiny_v1").fieldTexts().keySet())
