@@ -25,7 +25,7 @@ public final class FactStore {
   public <T> Optional<T> find(String submissionId, StageKey<T> key) {
     String newest =
         """
-        SELECT v.name, v.version, v.value, r.seq, CASE WHEN r.parent_id = '' AND s.status <> 'failed'
+        SELECT v.name, v.version, v.value, r.seq AS seq, CASE WHEN r.parent_id = '' AND s.status <> 'failed'
           AND r.status NOT IN ('', 'succeeded') THEN 1 ELSE 0 END AS abandoned
         FROM mb_runs r JOIN mb_results v ON v.run_id = r.id JOIN mb_submissions s ON s.id = r.submission_id
         WHERE r.submission_id = ? AND v.name = ?
