@@ -1,6 +1,5 @@
 package dev.modelberth.kubernetes;
 
-
 /** The model server that KServe runs. */
 public enum Engine {
   /** vLLM's own server, from the runtime {@code kserve-vllmserver} of KServe 0.20 and later. */

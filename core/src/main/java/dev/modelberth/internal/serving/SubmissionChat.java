@@ -1,10 +1,10 @@
 package dev.modelberth.internal.serving;
 
-import dev.modelberth.chat.ChatRequest;
 import dev.modelberth.chat.Answer;
 import dev.modelberth.chat.Chat;
 import dev.modelberth.chat.ChatException;
 import dev.modelberth.chat.ChatException.Reason;
+import dev.modelberth.chat.ChatRequest;
 import dev.modelberth.chat.ModelChat;
 import dev.modelberth.chat.Reply;
 import dev.modelberth.format.Conversation;
