@@ -8,12 +8,14 @@ artifact() {
   mv "$work/store/$2"-* "$3/$2"
 }
 
-mkdir "$work/models/smollm2"
+mkdir "$work/models/smollm2" "$work/models/smollm2-lora"
 cd "$work/models"
 artifacts=()
 for model in ${MODELS:-*}; do
   if [ "$model" = smollm2 ]; then
     for recipe in as-is w4a16 w8a16 fp8; do artifact "$TOOLS/models/$CHAT_MODEL" $recipe "$model"; done
+  elif [ "$model" = smollm2-lora ]; then
+    artifact "$golden/smollm2-lora" w4a16 "$model"
   else
     artifact "$model/source" as-is "$model"
   fi

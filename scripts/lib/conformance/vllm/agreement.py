@@ -18,6 +18,10 @@ import numpy
 import vllm
 import vllm.v1.worker.cpu_worker  # Imported before the fork, so that no engine waits for it.
 from vllm import LLM, PoolingParams, SamplingParams
+from vllm.model_executor.models import registry
+
+# vLLM would import itself again to look at each architecture, though the fork already keeps them apart.
+registry._run_in_subprocess = lambda function: function()
 
 # The mean difference, as a share of the values' own spread. vLLM computes in BF16, and transformers
 # here in float32. FP8 also rounds the activations, which each does at other places.

@@ -104,7 +104,7 @@ class DatabaseFaultTest extends OnEachDatabase {
 
     assertThat(hosts)
         .allSatisfy(host -> assertThat(host.submissions().list(SubmissionQuery.all())).isEmpty());
-    assertThat(rig.query("SELECT version FROM mb_schema")).containsExactly("1");
+    assertThat(rig.query("SELECT version FROM mb_schema")).containsExactly("2");
   }
 
   @Test
@@ -115,7 +115,7 @@ class DatabaseFaultTest extends OnEachDatabase {
 
     assertThatThrownBy(rig::open)
         .isInstanceOf(DatabaseException.class)
-        .hasMessageContaining("has version 99, and this Modelberth reads up to version 1");
+        .hasMessageContaining("has version 99, and this Modelberth reads up to version 2");
     assertThat(rig.query("SELECT version FROM mb_schema")).containsExactly("99");
   }
 }

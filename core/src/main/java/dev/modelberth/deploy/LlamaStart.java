@@ -199,12 +199,12 @@ final class LlamaStart {
     };
   }
 
-  /** Another program can take a free port before the server binds it. */
   private static boolean hangs(Exception failure) {
     return failure.getCause() instanceof InferenceException cause
         && cause.reason() == Reason.TIMEOUT;
   }
 
+  /** Another program can take a free port before the server binds it. */
   private static boolean lostThePort(Exception failure) {
     return failure instanceof DeploymentFailedException failed
         && failed.logTail().stream().anyMatch(line -> line.contains("couldn't bind"));

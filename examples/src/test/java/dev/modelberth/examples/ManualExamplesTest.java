@@ -41,6 +41,8 @@ class ManualExamplesTest {
         Submission submission;
         Pipeline release;
         String id;
+        String submissionId;
+        Path modelFolder;
         Conversation conversation;
         ArtifactStore store;
         Artifact artifact;
@@ -130,6 +132,7 @@ class ManualExamplesTest {
             "pipeline.*",
             "quantize.*",
             "record.*",
+            "replies.*",
             "score.*",
             "source.*",
             "store.*",

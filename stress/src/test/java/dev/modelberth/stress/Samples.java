@@ -1,8 +1,7 @@
 package dev.modelberth.stress;
 
-import dev.modelberth.inference.Dialect;
 import dev.modelberth.inference.Endpoint;
-import dev.modelberth.inference.internal.Reply;
+import dev.modelberth.inference.internal.Replies;
 import dev.modelberth.stress.internal.load.CheckSettings;
 import dev.modelberth.stress.internal.load.MeasuredPhase;
 import dev.modelberth.stress.internal.load.RequestSender;
@@ -18,13 +17,7 @@ final class Samples {
   static Sample success(double at, double seconds) {
     long start = Math.round(at * 1e9);
     return new Sample(
-        start,
-        start,
-        start + Math.round(seconds * 1e9),
-        0,
-        Reply.timed(Dialect.OPENAI, 1, 0),
-        1,
-        null);
+        start, start, start + Math.round(seconds * 1e9), 0, Replies.withText(), 1, null);
   }
 
   /** Requests one after another. A negative time is a failure that took that long. */
