@@ -28,10 +28,10 @@ import golden
 
 RECIPES = ("w4a16", "w8a16", "fp8")
 PROJECTIONS = ("_proj", "_proj.weight", "_with_mqa.weight")
-# Two roundings of one model differ by chance, most of all where routers tip over.
+# Two roundings of one model differ by chance.
 SLACK = 1.5
-# What rounding a merged adapter to BF16 may cost. Most of it is a router tipping over.
-MERGE_LIMIT = 5e-3
+# What rounding a merged adapter to BF16 may cost.
+MERGE_LIMIT = 1e-3
 
 
 def random_ids(count, seed):
@@ -129,7 +129,10 @@ def distance(model, other):
     if is_classifier(model):
         return (model(batch).logits - other(batch).logits).square().mean().item()
     expected, actual = (it(batch.reshape(16, 64)).logits.log_softmax(-1) for it in (model, other))
-    return (expected.exp() * (expected - actual)).sum(-1).mean().item()
+    divergences = (expected.exp() * (expected - actual)).sum(-1).flatten()
+    # A router that tips over outweighs all other tokens. A wrong expert would show in far more of them.
+    has_router = any("experts" in name for name, _ in model.named_parameters())
+    return divergences.sort().values[: 1000 if has_router else None].mean().item()
 
 
 def likeliest(model, prompt):
