@@ -64,7 +64,7 @@ final class BestOf implements AutoCloseable {
     }
     // A tenth of the time left is kept, so that a flagged reply still beats the deadline.
     Duration limit = Deadline.shorter(rewardTimeout, deadline.left().multipliedBy(9).dividedBy(10));
-    return guard.call(limit, () -> checked(reward.score(conversation, rivals), rivals));
+    return guard.call(limit, false, () -> checked(reward.score(conversation, rivals), rivals));
   }
 
   private static List<Double> checked(List<Double> rewards, List<Candidate> rivals) {

@@ -90,7 +90,11 @@ public final class Blend implements Chat {
     ChatRequest.Builder watched = request.toBuilder();
     request.onText().map(heard::andThen).ifPresent(watched::onText);
     request.onReasoning().map(heard::andThen).ifPresent(watched::onReasoning);
-    Deadline deadline = new Deadline(request.deadline().orElse(this.deadline));
+    Duration allowed = request.deadline().orElse(this.deadline);
+    if (allowed.compareTo(this.deadline) >= 0) {
+      watched.deadlineSetByHost();
+    }
+    Deadline deadline = new Deadline(allowed);
     Map<String, RuntimeException> failures = new LinkedHashMap<>();
     while (!deadline.passed()) {
       List<Member> untried =

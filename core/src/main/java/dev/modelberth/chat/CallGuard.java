@@ -43,8 +43,8 @@ final class CallGuard implements AutoCloseable {
   /** {@code usualTime} is what a call gets unless its caller asks for less. */
   CallGuard(String name, Limits limits, Duration usualTime) {
     this.name = name;
-    // A blend gives a member just under half.
-    this.fairTime = usualTime.multipliedBy(2).dividedBy(5);
+
+    this.fairTime = usualTime.dividedBy(2);
     this.bulkhead =
         Bulkhead.of(
             name,
@@ -86,17 +86,23 @@ final class CallGuard implements AutoCloseable {
     return true;
   }
 
-  /** Runs the call, and gives up on it after {@code limit}. Fails only with a ChatException. */
-  <T> T call(Duration limit, Callable<T> call) {
-    return run(limit, new FutureTask<>(call));
+  /**
+   * Runs the call, and gives up on it after {@code limit}. Fails only with a ChatException.
+   *
+   * @param fair whether missing the limit counts against the model, however short it is
+   */
+  <T> T call(Duration limit, boolean fair, Callable<T> call) {
+    return run(limit, fair, new FutureTask<>(call));
   }
 
   /** The same for a call that streams. What the consumer throws is not held against the model. */
-  <T> T stream(Duration limit, Function<Consumer<String>, T> call, Consumer<String> consumer) {
-    return run(limit, StreamRelay.of(call, piece -> ConsumerFailure.deliver(piece, consumer)));
+  <T> T stream(
+      Duration limit, boolean fair, Function<Consumer<String>, T> call, Consumer<String> consumer) {
+    return run(
+        limit, fair, StreamRelay.of(call, piece -> ConsumerFailure.deliver(piece, consumer)));
   }
 
-  private <T> T run(Duration limit, FutureTask<T> task) {
+  private <T> T run(Duration limit, boolean fair, FutureTask<T> task) {
     if (!bulkhead.tryAcquirePermission()) {
       if (Thread.currentThread().isInterrupted()) {
         throw interrupted();
@@ -108,13 +114,13 @@ final class CallGuard implements AutoCloseable {
       if (!breaker.tryAcquirePermission()) {
         throw failure(Reason.BREAKER_OPEN, "failed too often just now: its breaker is open.");
       }
-      return runPermitted(limit, task);
+      return runPermitted(limit, fair || limit.compareTo(fairTime) >= 0, task);
     } finally {
       bulkhead.onComplete();
     }
   }
 
-  private <T> T runPermitted(Duration limit, FutureTask<T> task) {
+  private <T> T runPermitted(Duration limit, boolean fair, FutureTask<T> task) {
     long start = System.nanoTime();
     boolean counted = false;
     try {
@@ -131,7 +137,7 @@ final class CallGuard implements AutoCloseable {
       Thread.currentThread().interrupt();
       throw interrupted();
     } catch (Exception e) {
-      counted = isTheModelsFault(e, limit);
+      counted = e instanceof TimeoutException ? fair : !isTheCallersFault(e);
       if (counted) {
         breaker.onError(System.nanoTime() - start, NANOSECONDS, e);
       }
@@ -144,15 +150,11 @@ final class CallGuard implements AutoCloseable {
     }
   }
 
-  /** One caller's haste or bad request must not open the breaker for all the others. */
-  private boolean isTheModelsFault(Exception failure, Duration limit) {
-    if (failure instanceof TimeoutException) {
-      return limit.compareTo(fairTime) >= 0;
-    }
-    // A 404 says that the server lacks the model, and no request would fare better.
-    return !(failure instanceof InferenceException call
+  /** A 404 says that the server lacks the model, and no request would fare better. */
+  private static boolean isTheCallersFault(Exception failure) {
+    return failure instanceof InferenceException call
         && call.reason() == InferenceException.Reason.REJECTED
-        && call.status().orElse(0) != 404);
+        && call.status().orElse(0) != 404;
   }
 
   private ChatException explain(Exception cause, Duration limit) {

@@ -14,8 +14,10 @@ public final class ChatRequest {
   private final @Nullable Duration deadline;
   private final @Nullable Consumer<String> onText;
   private final @Nullable Consumer<String> onReasoning;
+  private final boolean setByHost;
 
   private ChatRequest(Builder builder) {
+    setByHost = builder.setByHost;
     conversation = builder.conversation;
     deadline = builder.deadline;
     onText = builder.onText;
@@ -47,6 +49,11 @@ public final class ChatRequest {
     return Optional.ofNullable(onReasoning);
   }
 
+  /** Whether the deadline is the host's choice, as a blend's is, and not one caller's. */
+  boolean isDeadlineSetByHost() {
+    return setByHost;
+  }
+
   boolean streams() {
     return onText != null || onReasoning != null;
   }
@@ -54,6 +61,7 @@ public final class ChatRequest {
   public Builder toBuilder() {
     Builder builder = new Builder(conversation);
     builder.deadline = deadline;
+    builder.setByHost = setByHost;
     builder.onText = onText;
     builder.onReasoning = onReasoning;
     return builder;
@@ -67,6 +75,7 @@ public final class ChatRequest {
     private @Nullable Duration deadline;
     private @Nullable Consumer<String> onText;
     private @Nullable Consumer<String> onReasoning;
+    private boolean setByHost;
 
     private Builder(Conversation conversation) {
       this.conversation = requireNonNull(conversation);
@@ -74,6 +83,11 @@ public final class ChatRequest {
 
     public Builder deadline(Duration deadline) {
       this.deadline = Deadline.requirePositive("A deadline", deadline);
+      return this;
+    }
+
+    Builder deadlineSetByHost() {
+      this.setByHost = true;
       return this;
     }
 

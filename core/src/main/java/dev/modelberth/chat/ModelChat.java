@@ -130,6 +130,7 @@ public final class ModelChat implements Chat, AutoCloseable {
             ? relay(prompt, request, asked, deadline)
             : guard.call(
                 deadline.left(),
+                asked.isDeadlineSetByHost(),
                 () ->
                     generator.generate(
                         prompt, request, generator.needsStream(request), piece -> {}, piece -> {}));
@@ -146,6 +147,7 @@ public final class ModelChat implements Chat, AutoCloseable {
       Prompt prompt, CompletionRequest request, ChatRequest asked, Deadline deadline) {
     return guard.stream(
         deadline.left(),
+        asked.isDeadlineSetByHost(),
         relay ->
             generator.generate(
                 prompt,

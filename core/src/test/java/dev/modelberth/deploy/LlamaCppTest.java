@@ -332,7 +332,7 @@ class LlamaCppTest {
         request(),
         "is not on the PATH. Install llama.cpp");
     assertThat(deployer.plan(request().build()).notes())
-        .containsExactly("llama-server on 127.0.0.1, with 4 slots of 512 tokens");
+        .containsExactly("llama-server on 127.0.0.1, with 4 slots of 512 tokens, --threads 1");
     assertThat(work).isEmptyDirectory();
   }
 
