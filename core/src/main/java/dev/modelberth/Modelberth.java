@@ -1,6 +1,7 @@
 package dev.modelberth;
 
 import dev.modelberth.chat.Chat;
+import dev.modelberth.chat.ChatCatalog;
 import dev.modelberth.deploy.LlamaCpp;
 import dev.modelberth.internal.lifecycle.Admission;
 import dev.modelberth.internal.lifecycle.ArtifactSweep;
@@ -15,9 +16,12 @@ import dev.modelberth.internal.lifecycle.Retirement;
 import dev.modelberth.internal.serving.Chats;
 import dev.modelberth.internal.serving.Classifiers;
 import dev.modelberth.internal.serving.HostBoundResources;
+import dev.modelberth.internal.serving.HostRoutes;
 import dev.modelberth.internal.serving.PinnedModels;
+import dev.modelberth.internal.serving.Presence;
 import dev.modelberth.internal.serving.RewardModels;
 import dev.modelberth.internal.serving.StageInputs;
+import dev.modelberth.internal.serving.Traffic;
 import dev.modelberth.internal.stages.DeploymentReclaimer;
 import dev.modelberth.pipeline.Installation;
 import dev.modelberth.pipeline.PipelineChangedException;
@@ -33,6 +37,7 @@ import dev.modelberth.pipeline.internal.Workflows;
 import dev.modelberth.registry.internal.JdbcJournal;
 import dev.modelberth.registry.internal.Registry;
 import dev.modelberth.registry.internal.SubmissionStore;
+import dev.modelberth.route.Routes;
 import dev.modelberth.score.Classifier;
 import dev.modelberth.source.ModelSource;
 import dev.modelberth.submission.Submission;
@@ -44,6 +49,7 @@ import java.time.Clock;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
@@ -60,7 +66,10 @@ public final class Modelberth implements AutoCloseable {
   private final Registry registry;
   private final PinnedModels models;
   private final Classifiers classifiers;
+  private final Presence presence;
   private final Chats chats;
+  private final Traffic traffic;
+  private final HostRoutes routes;
   private final HostBoundResources hostBound;
   private final StageInputs inputs;
   private final Engine engine;
@@ -90,12 +99,17 @@ public final class Modelberth implements AutoCloseable {
     RewardModels rewards = new RewardModels(settings.rewardModels, classifiers);
     Chats.Options options =
         new Chats.Options(settings.credentials, settings.chats, settings.blends);
-    chats = new Chats(submissions, classifiers, models, rewards, options);
+    presence = new Presence(registry.hosts(), settings.lease);
+    chats = new Chats(submissions, classifiers, models, rewards, options, presence);
+    traffic = Traffic.start(registry, chats, presence, settings.routeListeners);
+    routes = new HostRoutes(registry.routes(), chats, presence, "host", Optional.empty());
     hostBound = new HostBoundResources(journal, submissions);
-    inputs = new StageInputs(installation, submissions, models, chats, classifiers, hostBound);
+    inputs =
+        new StageInputs(installation, submissions, models, chats, classifiers, hostBound, routes);
 
     // Any host can remove a local server, whichever pipeline started it.
     Map<String, Reclaimer> reclaimers = DeploymentReclaimer.byKind(List.of(LlamaCpp.local()));
+    reclaimers.put(HostRoutes.HOLD, routes::reclaim);
     reclaimers.putAll(settings.reclaimers);
     engine =
         Engine.start(
@@ -105,7 +119,7 @@ public final class Modelberth implements AutoCloseable {
                 inputs::forRun,
                 workflows::find,
                 reclaimers,
-                chats::drain,
+                traffic::drain,
                 List.copyOf(settings.listeners),
                 settings.workers,
                 Map.copyOf(settings.limits),
@@ -226,13 +240,27 @@ public final class Modelberth implements AutoCloseable {
   }
 
   /**
-   * Returns the client for a deployed submission. Keep it: its replies read no database. Ask again
-   * after it, a member or its reward model has been redeployed.
+   * Returns the chat of a route or a deployed submission. Keep it: it stays valid across releases
+   * and redeploys, and its replies read no database. A blend's has the members that are deployed
+   * now.
    *
+   * @throws UnknownSubmissionException if neither has that name
    * @throws WrongStatusException if the submission is not deployed
    */
-  public Chat chat(String submissionId) {
-    return chats.of(submissionId);
+  public Chat chat(String name) {
+    return traffic.route(name).orElseGet(() -> chats.of(name));
+  }
+
+  /**
+   * The chats of all routes, blends and deployed models, as an {@code OpenAiHandler} serves them.
+   */
+  public ChatCatalog catalog() {
+    return traffic;
+  }
+
+  /** Finds routes, and moves them. */
+  public Routes routes() {
+    return routes;
   }
 
   /**
@@ -288,7 +316,8 @@ public final class Modelberth implements AutoCloseable {
       registry.database().stopRetrying();
       try (registry;
           models;
-          chats) {
+          chats;
+          presence) {
         try {
           engine.close();
         } finally {

@@ -12,6 +12,7 @@ import dev.modelberth.pipeline.RunListener;
 import dev.modelberth.pipeline.StageOptions;
 import dev.modelberth.registry.DatabaseException;
 import dev.modelberth.registry.internal.Registry;
+import dev.modelberth.route.RouteListener;
 import dev.modelberth.score.RewardModel;
 import dev.modelberth.source.ModelSource;
 import dev.modelberth.submission.Submission;
@@ -46,6 +47,7 @@ public final class ModelberthBuilder {
   int maxCrashes = 5;
   final List<Pipeline> pipelines = new ArrayList<>();
   final List<RunListener> listeners = new ArrayList<>();
+  final List<RouteListener> routeListeners = new ArrayList<>();
   final Map<String, Integer> limits = new HashMap<>();
   final Map<String, Reclaimer> reclaimers = new HashMap<>();
   final Map<String, RewardModel> rewardModels = new HashMap<>();
@@ -86,6 +88,12 @@ public final class ModelberthBuilder {
   /** Adds a listener to every run on this host. */
   public ModelberthBuilder listener(RunListener listener) {
     listeners.add(requireNonNull(listener));
+    return this;
+  }
+
+  /** Adds a listener to every reply that a route gives on this host. */
+  public ModelberthBuilder routeListener(RouteListener listener) {
+    routeListeners.add(requireNonNull(listener));
     return this;
   }
 

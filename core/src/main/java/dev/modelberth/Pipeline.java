@@ -16,6 +16,7 @@ import dev.modelberth.pipeline.internal.WiringCheck;
 import dev.modelberth.pipeline.internal.Workflow;
 import dev.modelberth.quantize.Recipe;
 import dev.modelberth.replies.ReplyCheck;
+import dev.modelberth.route.Promotion;
 import dev.modelberth.store.ArtifactStore;
 import dev.modelberth.stress.StressCheck;
 import dev.modelberth.stress.Verdict;
@@ -134,6 +135,25 @@ public final class Pipeline {
      */
     public Builder replies(UnaryOperator<ReplyCheck.Builder> check) {
       return stage(Stages.replies("replies", Stages.ENDPOINT, Stages.REPLIES, check));
+    }
+
+    /**
+     * Adds {@code promote}, which makes the submission the route's stable release at once. It
+     * creates the route if need be.
+     */
+    public Builder promote(String route) {
+      return promote(route, Promotion.Builder::steps);
+    }
+
+    /**
+     * Adds {@code promote}, which gives the submission a growing share of the route's traffic. If
+     * it is worse than the stable release, or there is too little traffic to tell, it is rolled
+     * back and the run is rejected. A route's first release goes at once.
+     */
+    public Builder promote(String route, UnaryOperator<Promotion.Builder> promotion) {
+      return stage(
+          Stages.promote(
+              "promote", Stages.PROMOTION, route, promotion.apply(Promotion.builder()).build()));
     }
 
     /** Adds a stage at the end. */

@@ -7,6 +7,7 @@ import dev.modelberth.format.Tokenizer;
 import dev.modelberth.inference.Endpoint;
 import dev.modelberth.internal.stages.DeployStage;
 import dev.modelberth.internal.stages.ProfileStage;
+import dev.modelberth.internal.stages.PromoteStage;
 import dev.modelberth.internal.stages.ReplyCheckStage;
 import dev.modelberth.internal.stages.SafetyStage;
 import dev.modelberth.internal.stages.ScorerSource;
@@ -20,6 +21,8 @@ import dev.modelberth.quantize.QuantizationPlan;
 import dev.modelberth.quantize.Recipe;
 import dev.modelberth.replies.ReplyCheck;
 import dev.modelberth.replies.ReplyCheckResult;
+import dev.modelberth.route.Promotion;
+import dev.modelberth.route.PromotionResult;
 import dev.modelberth.score.SafetyCheck;
 import dev.modelberth.score.SafetyResult;
 import dev.modelberth.score.SafetyScorer;
@@ -87,6 +90,9 @@ public final class Stages {
   /** The result of {@code replies}, which a rejected run has too. */
   public static final StageKey<ReplyCheckResult> REPLIES = StageKeys.REPLIES;
 
+  /** The result of {@code promote}, which a rejected run has too. */
+  public static final StageKey<PromotionResult> PROMOTION = StageKeys.PROMOTION;
+
   /** The result of the follow-up {@code profile}. */
   public static final StageKey<ProfileResult> PROFILE = StageKeys.PROFILE;
 
@@ -142,6 +148,15 @@ public final class Stages {
       StageKey<ReplyCheckResult> result,
       UnaryOperator<ReplyCheck.Builder> check) {
     return new ReplyCheckStage(name, endpoint, result, check.apply(ReplyCheck.builder()).build());
+  }
+
+  /**
+   * Returns a stage like {@link Pipeline.Builder#promote(String, UnaryOperator)}'s, which a
+   * follow-up can have too.
+   */
+  public static Stage<PromotionResult> promote(
+      String name, StageKey<PromotionResult> result, String route, Promotion promotion) {
+    return new PromoteStage(name, result, route, promotion);
   }
 
   /** Returns a stage like {@link FollowUp#profile}'s. */

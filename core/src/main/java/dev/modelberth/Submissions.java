@@ -12,6 +12,7 @@ import dev.modelberth.pipeline.StageKey;
 import dev.modelberth.pipeline.internal.Engine;
 import dev.modelberth.registry.internal.Registry;
 import dev.modelberth.registry.internal.SubmissionStore;
+import dev.modelberth.route.RouteConflictException;
 import dev.modelberth.submission.StatusChange;
 import dev.modelberth.submission.StoredSubmission;
 import dev.modelberth.submission.SubmissionQuery;
@@ -97,10 +98,11 @@ public final class Submissions {
    * Idempotent.
    *
    * @throws WrongStatusException unless it is deployed or inactive
+   * @throws RouteConflictException if a route uses it, or keeps it for a rollback
    * @throws ResourceLeakException if the deployment could not be stopped
    */
   public void deactivate(String id, String reason) {
-    if (!store.move(id, Set.of(DEPLOYED), INACTIVE, false, actor, reason)) {
+    if (!store.retire(id, Set.of(DEPLOYED), INACTIVE, false, actor, reason)) {
       SubmissionStatus status = get(id).status();
       if (status != INACTIVE) {
         throw new WrongStatusException(id, status, "deactivate");
@@ -114,6 +116,7 @@ public final class Submissions {
    * under way are cancelled and waited for. That leaves a pending submission failed, and a failed
    * one stays so.
    *
+   * @throws RouteConflictException if a route uses it, or keeps it for a rollback
    * @throws ResourceLeakException if something could not be removed
    */
   public void teardown(String id, String reason) {
@@ -123,11 +126,11 @@ public final class Submissions {
             .map(run -> engine.watch(run.id()))
             .toList();
     // First, so that a required follow-up which is cancelled has nothing left to deactivate.
-    store.move(id, Set.of(DEPLOYED, INACTIVE), TORNDOWN, false, actor, reason);
+    store.retire(id, Set.of(DEPLOYED, INACTIVE), TORNDOWN, false, actor, reason);
     open.forEach(Run::cancel);
     open.forEach(Run::await);
     // Again, since a run may have succeeded before it heard of the cancellation.
-    store.move(id, Set.of(DEPLOYED, INACTIVE), TORNDOWN, false, actor, reason);
+    store.retire(id, Set.of(DEPLOYED, INACTIVE), TORNDOWN, false, actor, reason);
     windUp(id);
   }
 

@@ -2,7 +2,9 @@ package dev.modelberth.chat;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.Optional;
 import java.util.OptionalInt;
+import org.jspecify.annotations.Nullable;
 
 /** A {@link Reply} with all else that is known of it. Immutable. Later releases may add to it. */
 public final class Answer {
@@ -11,6 +13,7 @@ public final class Answer {
   private final FinishReason finishReason;
   private final OptionalInt inputTokens;
   private final OptionalInt outputTokens;
+  private final @Nullable Routing routing;
 
   private Answer(Builder builder) {
     reply = builder.reply;
@@ -18,6 +21,7 @@ public final class Answer {
     finishReason = builder.finishReason;
     inputTokens = builder.inputTokens;
     outputTokens = builder.outputTokens;
+    routing = builder.routing;
   }
 
   /** Starts from what a reply alone tells. */
@@ -57,10 +61,16 @@ public final class Answer {
     return outputTokens;
   }
 
+  /** Which release made it, if a route was asked. */
+  public Optional<Routing> routing() {
+    return Optional.ofNullable(routing);
+  }
+
   public Builder toBuilder() {
     Builder builder = new Builder(reply).reasoning(reasoning).finishReason(finishReason);
     builder.inputTokens = inputTokens;
     builder.outputTokens = outputTokens;
+    builder.routing = routing;
     return builder;
   }
 
@@ -77,6 +87,7 @@ public final class Answer {
     private FinishReason finishReason;
     private OptionalInt inputTokens = OptionalInt.empty();
     private OptionalInt outputTokens = OptionalInt.empty();
+    private @Nullable Routing routing;
 
     private Builder(Reply reply) {
       this.reply = reply;
@@ -104,6 +115,11 @@ public final class Answer {
     public Builder usage(int inputTokens, int outputTokens) {
       this.inputTokens = OptionalInt.of(inputTokens);
       this.outputTokens = OptionalInt.of(outputTokens);
+      return this;
+    }
+
+    public Builder routing(Routing routing) {
+      this.routing = requireNonNull(routing);
       return this;
     }
 

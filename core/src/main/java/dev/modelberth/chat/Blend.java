@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
@@ -96,7 +97,8 @@ public final class Blend implements Chat {
     }
     Deadline deadline = new Deadline(allowed);
     Map<String, RuntimeException> failures = new LinkedHashMap<>();
-    while (!deadline.passed()) {
+    Optional<Deadline> toBegin = request.beginWithin().map(Deadline::new);
+    while (!deadline.passed() && toBegin.filter(Deadline::passed).isEmpty()) {
       List<Member> untried =
           members.stream()
               .filter(member -> !failures.containsKey(member.name()))
@@ -107,6 +109,10 @@ public final class Blend implements Chat {
       }
       Chat chat = route(request.conversation(), untried).chat();
       Duration share = untried.size() == 1 ? deadline.left() : half(deadline.left());
+      toBegin
+          .map(Deadline::left)
+          .map(left -> untried.size() == 1 ? left : half(left))
+          .ifPresent(watched::beginWithin);
       try {
         Answer answer =
             chat.answer(watched.deadline(Deadline.shorter(share, chat.deadline())).build());

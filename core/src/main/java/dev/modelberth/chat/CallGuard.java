@@ -43,8 +43,8 @@ final class CallGuard implements AutoCloseable {
   /** {@code usualTime} is what a call gets unless its caller asks for less. */
   CallGuard(String name, Limits limits, Duration usualTime) {
     this.name = name;
-
-    this.fairTime = usualTime.dividedBy(2);
+    // A route gives its candidate just under half.
+    this.fairTime = usualTime.multipliedBy(9).dividedBy(20);
     this.bulkhead =
         Bulkhead.of(
             name,
@@ -97,9 +97,15 @@ final class CallGuard implements AutoCloseable {
 
   /** The same for a call that streams. What the consumer throws is not held against the model. */
   <T> T stream(
-      Duration limit, boolean fair, Function<Consumer<String>, T> call, Consumer<String> consumer) {
+      Duration toBegin,
+      Duration limit,
+      boolean fair,
+      Function<Consumer<String>, T> call,
+      Consumer<String> consumer) {
     return run(
-        limit, fair, StreamRelay.of(call, piece -> ConsumerFailure.deliver(piece, consumer)));
+        limit,
+        fair,
+        StreamRelay.of(call, piece -> ConsumerFailure.deliver(piece, consumer), toBegin));
   }
 
   private <T> T run(Duration limit, boolean fair, FutureTask<T> task) {
@@ -114,7 +120,7 @@ final class CallGuard implements AutoCloseable {
       if (!breaker.tryAcquirePermission()) {
         throw failure(Reason.BREAKER_OPEN, "failed too often just now: its breaker is open.");
       }
-      return runPermitted(limit, fair || limit.compareTo(fairTime) >= 0, task);
+      return runPermitted(limit, fair, task);
     } finally {
       bulkhead.onComplete();
     }
@@ -137,11 +143,15 @@ final class CallGuard implements AutoCloseable {
       Thread.currentThread().interrupt();
       throw interrupted();
     } catch (Exception e) {
-      counted = e instanceof TimeoutException ? fair : !isTheCallersFault(e);
+      Duration given = e instanceof StreamRelay.NeverBegan silence ? silence.waited() : limit;
+      counted =
+          e instanceof TimeoutException
+              ? fair || given.compareTo(fairTime) >= 0
+              : !isTheCallersFault(e);
       if (counted) {
         breaker.onError(System.nanoTime() - start, NANOSECONDS, e);
       }
-      throw explain(e, limit);
+      throw explain(e, given);
     } finally {
       task.cancel(true);
       if (!counted) {

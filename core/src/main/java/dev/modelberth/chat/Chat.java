@@ -52,8 +52,16 @@ public interface Chat {
   /**
    * Replies or streams as the request asks, and returns the reply with its reasoning, its usage and
    * why it ended. By default it knows only what {@link #reply} or {@link #stream} tells it.
+   *
+   * @throws IllegalArgumentException by default, if the request has settings that those two can't
+   *     be given
    */
   default Answer answer(ChatRequest request) {
+    if (request.hasSettings()) {
+      throw new IllegalArgumentException(
+          name()
+              + " takes no settings for one reply but a deadline. A Chat that does overrides answer().");
+    }
     Duration deadline = request.deadline().orElseGet(this::deadline);
     Reply reply =
         request.streams()

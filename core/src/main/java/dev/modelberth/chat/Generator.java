@@ -1,5 +1,6 @@
 package dev.modelberth.chat;
 
+import dev.modelberth.format.Conversation;
 import dev.modelberth.format.Prompt;
 import dev.modelberth.format.PromptFormatter;
 import dev.modelberth.format.Tokenizer;
@@ -16,6 +17,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /**
@@ -29,12 +31,17 @@ final class Generator {
   /** The limit of OpenAI's API, and by default of vLLM. */
   private static final int MOST_STOP_STRINGS = 4;
 
+  /** The same goes for this one. */
+  private static final int HIGHEST_TEMPERATURE = 2;
+
   /** A call's candidates, each with the reader that knows the rest of it. */
   record Generated(List<Candidate> candidates, List<CandidateReader> readers, int outputTokens) {}
 
   private final Endpoint endpoint;
   private final InferenceClient client;
   private final Tokenizer tokenizer;
+  private final PromptFormatter formatter;
+  private final GenerationParams wanted;
   private final GenerationParams generation;
   private final StopWords stopWords;
   private final List<String> stopTokens;
@@ -49,8 +56,9 @@ final class Generator {
     this.endpoint = endpoint;
     this.client = client;
     this.tokenizer = tokenizer;
-    List<String> given =
-        formatter.usesModelTemplate() && !wanted.namesStopWords() ? List.of() : wanted.stopWords();
+    this.formatter = formatter;
+    this.wanted = wanted;
+    List<String> given = givenStopWords(formatter, wanted);
     stopWords =
         new StopWords(
             Stream.of(given, formatter.stopWords(), tokenizer.endOfTurnTokens())
@@ -68,6 +76,38 @@ final class Generator {
     // All candidates would be the same, so vLLM refuses to make several.
     boolean single = wanted.temperature() == 0 && endpoint.dialect() != Dialect.LLAMA_CPP;
     generation = single ? wanted.toBuilder().bestOf(1).build() : wanted;
+  }
+
+  private static List<String> givenStopWords(PromptFormatter formatter, GenerationParams wanted) {
+    return formatter.usesModelTemplate() && !wanted.namesStopWords()
+        ? List.of()
+        : wanted.stopWords();
+  }
+
+  /** A generator for one request, within the limits of this one. */
+  Generator with(UnaryOperator<GenerationParams.Builder> change) {
+    GenerationParams asked = change.apply(wanted.toBuilder().stopWords(List.of())).build();
+    double highest = Math.max(HIGHEST_TEMPERATURE, wanted.temperature());
+    if (asked.temperature() > highest) {
+      throw new IllegalArgumentException(
+          "Bad generation parameters: temperature is %s but must be at most %s."
+              .formatted(asked.temperature(), highest));
+    }
+    GenerationParams allowed =
+        asked.toBuilder()
+            .maxInputTokens(Math.min(asked.maxInputTokens(), wanted.maxInputTokens()))
+            .maxOutputTokens(Math.min(asked.maxOutputTokens(), wanted.maxOutputTokens()))
+            .bestOf(Math.min(asked.bestOf(), wanted.bestOf()))
+            .stopWords(
+                Stream.concat(
+                        givenStopWords(formatter, wanted).stream(), asked.stopWords().stream())
+                    .toList())
+            .build();
+    return new Generator(endpoint, client, tokenizer, formatter, allowed);
+  }
+
+  Prompt format(Conversation conversation) {
+    return formatter.format(conversation, tokenizer, generation.maxInputTokens());
   }
 
   GenerationParams generation() {

@@ -36,10 +36,8 @@ public final class ModelChat implements Chat, AutoCloseable {
   private static final char REASONING = 'R';
 
   private final String name;
-  private final Tokenizer tokenizer;
-  private final PromptFormatter formatter;
-  private final Generator generator;
-  private final boolean logProbabilities;
+  private final Generator usual;
+  private final RewardModel reward;
   private final Duration deadline;
   private final CallGuard guard;
   private final BestOf bestOf;
@@ -47,12 +45,14 @@ public final class ModelChat implements Chat, AutoCloseable {
   private ModelChat(Builder builder) {
     this.name = builder.name;
 
-    this.tokenizer = builder.tokenizer;
-    this.formatter = builder.formatter;
-    this.generator =
-        new Generator(builder.endpoint, builder.client, tokenizer, formatter, builder.generation);
-    this.logProbabilities =
-        generator.generation().bestOf() > 1 && builder.reward.needsLogProbabilities();
+    this.usual =
+        new Generator(
+            builder.endpoint,
+            builder.client,
+            builder.tokenizer,
+            builder.formatter,
+            builder.generation);
+    this.reward = builder.reward;
     this.deadline = builder.deadline;
     CallGuard.Limits limits =
         new CallGuard.Limits(
@@ -96,9 +96,9 @@ public final class ModelChat implements Chat, AutoCloseable {
    * is asked to.
    */
   public CompletionRequest request(Conversation conversation) {
-    return generator
-        .requestWithAllStopWords(format(conversation))
-        .logProbabilities(logProbabilities)
+    return usual
+        .requestWithAllStopWords(format(usual, conversation))
+        .logProbabilities(needsLogProbabilities(usual.generation().bestOf()))
         .timeout(deadline.plus(CLIENT_SLACK))
         .build();
   }
@@ -118,18 +118,33 @@ public final class ModelChat implements Chat, AutoCloseable {
   public Answer answer(ChatRequest asked) {
     Duration allowed = asked.deadline().orElse(this.deadline);
     Deadline deadline = new Deadline(allowed);
-    Prompt prompt = format(asked.conversation());
-    CompletionRequest request =
+    Generator generator = asked.generation().map(usual::with).orElse(usual);
+    Prompt prompt = format(generator, asked.conversation());
+    int candidates = asked.streams() ? 1 : generator.generation().bestOf();
+    CompletionRequest.Builder builder =
         generator
-            .request(prompt, asked.streams() ? 1 : generator.generation().bestOf())
-            .logProbabilities(logProbabilities && !asked.streams())
-            .timeout(allowed.plus(CLIENT_SLACK))
-            .build();
+            .request(prompt, candidates)
+            .logProbabilities(needsLogProbabilities(candidates))
+            .timeout(allowed.plus(CLIENT_SLACK));
+    asked.seed().ifPresent(builder::seed);
+    CompletionRequest request = builder.build();
+    Duration toBegin = Deadline.shorter(asked.beginWithin().orElse(allowed), deadline.left());
     Generator.Generated generated =
         asked.streams()
-            ? relay(prompt, request, asked, deadline)
-            : guard.call(
+            ? guard.stream(
+                toBegin,
                 deadline.left(),
+                asked.isDeadlineSetByHost(),
+                relay ->
+                    generator.generate(
+                        prompt,
+                        request,
+                        true,
+                        piece -> relay.accept(TEXT + piece),
+                        piece -> relay.accept(REASONING + piece)),
+                marked -> deliver(marked, asked))
+            : guard.call(
+                toBegin,
                 asked.isDeadlineSetByHost(),
                 () ->
                     generator.generate(
@@ -143,28 +158,20 @@ public final class ModelChat implements Chat, AutoCloseable {
         .build();
   }
 
-  private Generator.Generated relay(
-      Prompt prompt, CompletionRequest request, ChatRequest asked, Deadline deadline) {
-    return guard.stream(
-        deadline.left(),
-        asked.isDeadlineSetByHost(),
-        relay ->
-            generator.generate(
-                prompt,
-                request,
-                true,
-                piece -> relay.accept(TEXT + piece),
-                piece -> relay.accept(REASONING + piece)),
-        marked ->
-            (marked.charAt(0) == TEXT ? asked.onText() : asked.onReasoning())
-                .ifPresent(consumer -> consumer.accept(marked.substring(1))));
+  private boolean needsLogProbabilities(int candidates) {
+    return candidates > 1 && reward.needsLogProbabilities();
   }
 
-  private Prompt format(Conversation conversation) {
+  private static void deliver(String marked, ChatRequest asked) {
+    (marked.charAt(0) == TEXT ? asked.onText() : asked.onReasoning())
+        .ifPresent(consumer -> consumer.accept(marked.substring(1)));
+  }
+
+  private Prompt format(Generator generator, Conversation conversation) {
     if (guard.isClosed()) {
       throw new ChatException(ChatException.Reason.CLOSED, name + " is closed.", null);
     }
-    return formatter.format(conversation, tokenizer, generator.generation().maxInputTokens());
+    return generator.format(conversation);
   }
 
   /** Ends the replies in progress, and the chat's threads. */

@@ -2,6 +2,7 @@ package dev.modelberth.chat;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import java.time.Duration;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
@@ -21,18 +22,22 @@ final class StreamRelay<T> extends FutureTask<T> {
 
   private final BlockingQueue<String> queue;
   private final Consumer<String> consumer;
+  private final Duration toBegin;
 
   private StreamRelay(
       Function<Consumer<String>, T> producer,
       Consumer<String> consumer,
+      Duration toBegin,
       BlockingQueue<String> queue) {
     super(() -> producer.apply(queue::add));
     this.queue = queue;
     this.consumer = consumer;
+    this.toBegin = toBegin;
   }
 
-  static <T> StreamRelay<T> of(Function<Consumer<String>, T> producer, Consumer<String> consumer) {
-    return new StreamRelay<>(producer, consumer, new LinkedBlockingQueue<>());
+  static <T> StreamRelay<T> of(
+      Function<Consumer<String>, T> producer, Consumer<String> consumer, Duration toBegin) {
+    return new StreamRelay<>(producer, consumer, toBegin, new LinkedBlockingQueue<>());
   }
 
   @Override
@@ -44,15 +49,31 @@ final class StreamRelay<T> extends FutureTask<T> {
   public T get(long timeout, TimeUnit unit)
       throws InterruptedException, ExecutionException, TimeoutException {
     long end = System.nanoTime() + unit.toNanos(timeout);
-    while (true) {
-      String piece = queue.poll(end - System.nanoTime(), NANOSECONDS);
-      if (piece == null) {
-        throw new TimeoutException();
-      }
+    String piece = queue.poll(toBegin.toNanos(), NANOSECONDS);
+    if (piece == null) {
+      throw new NeverBegan(toBegin);
+    }
+    for (; piece != null; piece = queue.poll(end - System.nanoTime(), NANOSECONDS)) {
       if (piece.equals(END)) {
         return get();
       }
       consumer.accept(piece);
+    }
+    throw new TimeoutException();
+  }
+
+  /** The first piece did not come in time. */
+  static final class NeverBegan extends TimeoutException {
+    private static final long serialVersionUID = 1L;
+
+    private final Duration waited;
+
+    NeverBegan(Duration waited) {
+      this.waited = waited;
+    }
+
+    Duration waited() {
+      return waited;
     }
   }
 }

@@ -55,7 +55,7 @@ public final class MicrometerListener implements RunListener {
     }
   }
 
-  private static String tag(Enum<?> constant) {
+  static String tag(Enum<?> constant) {
     return constant.name().toLowerCase(Locale.ROOT);
   }
 }

@@ -6,6 +6,9 @@ import org.jspecify.annotations.Nullable;
 
 /** How the engine runs a stage. Immutable. By default: one attempt, no timeout and no limit. */
 public final class StageOptions {
+  /** A limit whose name starts with this has one place, and no host needs to set it. */
+  public static final String ONE_AT_A_TIME = "one:";
+
   private static final StageOptions DEFAULTS = new StageOptions(null, 1, Duration.ZERO, null);
 
   private final @Nullable Duration timeout;

@@ -7,6 +7,7 @@ import dev.modelberth.pipeline.Reclaimer;
 import dev.modelberth.pipeline.Resource;
 import dev.modelberth.pipeline.StageContext;
 import dev.modelberth.pipeline.StageKey;
+import dev.modelberth.route.Routes;
 import dev.modelberth.score.Classifier;
 import dev.modelberth.source.ModelSource;
 import dev.modelberth.store.Artifact;
@@ -41,6 +42,15 @@ public interface Serving {
    * if the submission is not in service.
    */
   <T> Optional<T> inService(StageKey<T> key);
+
+  /**
+   * The routes, as this run changes them. It may route to its own submission while that is pending.
+   * It then holds the route until it ends, and unless it succeeds, its submission leaves the route
+   * again.
+   */
+  default Routes routes(StageContext context) {
+    throw new UnsupportedOperationException("This host lends no routes.");
+  }
 
   /** Stores a classifier's small files with the stage's result, so that any host can call it. */
   void keepClassifier(StageContext context, Artifact artifact, ArtifactStore store);

@@ -3,6 +3,7 @@ package dev.modelberth.rig;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpHandler;
 import com.sun.net.httpserver.HttpServer;
 import dev.modelberth.deploy.Deployer;
 import dev.modelberth.deploy.Deployment;
@@ -39,6 +40,9 @@ public final class StandInServers implements AutoCloseable {
   public volatile Hook beforeDeploy = () -> {};
   public volatile Hook beforeTeardown = () -> {};
   public volatile Hook beforeProbe = () -> {};
+
+  /** By image: what answers in place of the usual reply. */
+  public final Map<String, HttpHandler> scripts = new ConcurrentHashMap<>();
 
   /** How many of the next probes a healthy server fails. */
   public final AtomicInteger busyAnswers = new AtomicInteger();
@@ -81,7 +85,9 @@ public final class StandInServers implements AutoCloseable {
       HttpServer server =
           HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
       server.setExecutor(threads);
-      server.createContext("/", exchange -> reply(exchange, image));
+      server.createContext(
+          "/",
+          exchange -> scripts.getOrDefault(image, usual -> reply(usual, image)).handle(exchange));
       server.start();
       log.add("started " + name);
       return server;
@@ -90,13 +96,14 @@ public final class StandInServers implements AutoCloseable {
     }
   }
 
-  private void reply(HttpExchange exchange, String image) throws IOException {
+  /** Replies with this text. */
+  public void reply(HttpExchange exchange, String text) throws IOException {
     try (exchange) {
       exchange.getRequestBody().readAllBytes();
       beforeReply.run();
       byte[] body =
           "{\"choices\":[{\"text\":\"%s\",\"finish_reason\":\"stop\"}]}"
-              .formatted(image)
+              .formatted(text)
               .getBytes(UTF_8);
       exchange.sendResponseHeaders(200, body.length);
       exchange.getResponseBody().write(body);

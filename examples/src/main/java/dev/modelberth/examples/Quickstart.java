@@ -17,7 +17,10 @@ import dev.modelberth.submission.Submission;
 import java.nio.file.Path;
 import java.time.Duration;
 
-/** Takes a small chat model from the Hub to a checked local endpoint, and talks to it. */
+/**
+ * Takes a small chat model from the Hub to a checked local endpoint behind a route, and talks to
+ * it.
+ */
 public final class Quickstart {
   private Quickstart() {}
 
@@ -33,6 +36,7 @@ public final class Quickstart {
             .upload(Recipe.q8(), ArtifactStore.folder(Path.of(".modelberth/artifacts")))
             .deploy(LlamaCpp.local())
             .stress(check -> check.requests(30).require(P90, Duration.ofSeconds(10)))
+            .promote("guide")
             .build();
 
     Conversation conversation =
@@ -46,7 +50,7 @@ public final class Quickstart {
     try (Modelberth berth = Modelberth.builder().listener(log).open()) {
       RunResult result = berth.submit(submission, release).await();
       System.out.println(Report.of(result.get(Stages.STRESS)).text());
-      System.out.println("Ada: " + berth.chat(result.submissionId()).reply(conversation).text());
+      System.out.println("Ada: " + berth.chat("guide").reply(conversation).text());
     }
   }
 }

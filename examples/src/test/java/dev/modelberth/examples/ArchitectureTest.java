@@ -53,7 +53,9 @@ class ArchitectureTest {
           uses("score", "format", "inference"),
           uses("chat", "score", "format", "inference"),
           uses("record", "submission", "stress", "format", "inference"),
-          uses("registry", "format", "pipeline", "submission", "arena"),
+          uses("route", "chat", "stress"),
+          uses("openai", "chat", "format", "inference"),
+          uses("registry", "format", "pipeline", "submission", "arena", "route"),
           uses(
               "kubernetes",
               "pipeline",
@@ -63,10 +65,11 @@ class ArchitectureTest {
               "source",
               "store",
               "inference"),
-          uses("metrics", "pipeline"),
-          uses("serving", "pipeline", "chat", "score", "source", "store", "inference"),
+          uses("metrics", "pipeline", "chat", "route"),
+          uses("serving", "route", "pipeline", "chat", "score", "source", "store", "inference"),
           uses(
               "internal.stages",
+              "route",
               "replies",
               "serving",
               "pipeline",
@@ -84,6 +87,8 @@ class ArchitectureTest {
               "registry"),
           uses(
               "internal.serving",
+              "route",
+              "replies",
               "internal.stages",
               "serving",
               "registry",

@@ -121,7 +121,7 @@ public record HealthCheck(
         "it does not answer"
             + (lastCause.isEmpty() ? "" : ", and its last restart ended with " + lastCause);
 
-    if (isHopeless(restarts) && !model.stored().isProtected()) {
+    if (isHopeless(restarts) && !model.stored().isProtected() && !lifecycle.routed().contains(id)) {
       if (pass.preview()
           || releases
               .submissions()

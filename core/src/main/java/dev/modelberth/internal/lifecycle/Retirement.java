@@ -38,7 +38,7 @@ public record Retirement(
     fit.describe().ifPresent(covered -> pass.report(Kind.REFITTED, "ratings", covered));
     for (RetirementPolicy.Retirement due : rules.retirement().select(fit.trials(reliedOn()))) {
       if (pass.preview()
-          || submissions.move(
+          || submissions.retire(
               due.model(),
               Set.of(SubmissionStatus.DEPLOYED),
               SubmissionStatus.INACTIVE,
@@ -62,13 +62,16 @@ public record Retirement(
     }
   }
 
-  /** The members of the blends in service, and the reward models of any submission in service. */
+  /**
+   * What routes need, the members of the blends in service, and the reward models of any submission
+   * in service.
+   */
   private Set<String> reliedOn() {
     SubmissionQuery deployed =
         SubmissionQuery.all()
             .withStatus(SubmissionStatus.DEPLOYED, SubmissionStatus.PENDING)
             .withLimit(Integer.MAX_VALUE);
-    Set<String> needed = new HashSet<>();
+    Set<String> needed = new HashSet<>(lifecycle.routed());
     for (StoredSubmission stored : submissions.list(deployed)) {
       needed.addAll(stored.submission().members().keySet());
       needed.add(stored.submission().rewardModel());

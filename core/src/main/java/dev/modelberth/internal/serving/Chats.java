@@ -8,6 +8,7 @@ import dev.modelberth.format.Tokenizer;
 import dev.modelberth.inference.Credentials;
 import dev.modelberth.inference.Endpoint;
 import dev.modelberth.inference.InferenceClient;
+import dev.modelberth.internal.stages.StageKeys;
 import dev.modelberth.registry.internal.SubmissionStore;
 import dev.modelberth.submission.StoredSubmission;
 import dev.modelberth.submission.Submission;
@@ -36,6 +37,7 @@ public final class Chats implements AutoCloseable {
   private final PinnedModels models;
   private final RewardModels rewards;
   private final Options options;
+  private final Presence presence;
   private final Map<String, Served> served = new ConcurrentHashMap<>();
 
   /** Clients that take no more replies, with their submissions' ids. */
@@ -62,17 +64,20 @@ public final class Chats implements AutoCloseable {
       Classifiers classifiers,
       PinnedModels models,
       RewardModels rewards,
-      Options options) {
+      Options options,
+      Presence presence) {
     this.submissions = submissions;
     this.classifiers = classifiers;
     this.models = models;
     this.rewards = rewards;
     this.options = options;
+    this.presence = presence;
   }
 
   /** The chat of a submission that is in service. */
   public Chat of(String id) {
     StoredSubmission stored = submissions.get(id);
+    presence.join();
     if (stored.status() == SubmissionStatus.DEPLOYED && stored.submission().isBlend()) {
       return blend(stored);
     }
@@ -80,6 +85,10 @@ public final class Chats implements AutoCloseable {
       throw new IllegalArgumentException(id + " is a classifier: it scores text, and can't chat.");
     }
     return follow(id).orElseThrow(() -> new WrongStatusException(id, stored.status(), "chat with"));
+  }
+
+  boolean isClassifier(String id) {
+    return classifiers.isClassifier(id);
   }
 
   /** A stage's chat, whatever the submission's status. */
@@ -99,16 +108,22 @@ public final class Chats implements AutoCloseable {
   /** Moves a submission's chat to where the database says that it serves, if it does. */
   private Optional<Chat> follow(String id) {
     synchronized (locks.get(Math.floorMod(id.hashCode(), locks.size()))) {
-      Optional<Endpoint> endpoint = closed ? Optional.empty() : classifiers.endpointOf(id);
+      Optional<Endpoint> endpoint = closed ? Optional.empty() : endpointOf(id);
       Optional<Served> old = Optional.ofNullable(served.get(id));
       Optional<Served> now = endpoint.map(where -> servedAt(id, where, old));
       now.ifPresentOrElse(found -> served.put(id, found), () -> served.remove(id));
       if (old.isPresent() && !old.equals(now)) {
-        retired.put(old.get().client(), id);
         old.get().client().retire();
+        retired.put(old.get().client(), id);
       }
       return now.map(Served::chat);
     }
+  }
+
+  private Optional<Endpoint> endpointOf(String id) {
+    // Asked first, or a run that ended between the two questions would be missed by both.
+    Optional<Endpoint> promoted = classifiers.facts().findInPromotion(id, StageKeys.ENDPOINT);
+    return classifiers.endpointOf(id).or(() -> promoted);
   }
 
   private Served servedAt(String id, Endpoint endpoint, Optional<Served> old) {
@@ -121,7 +136,7 @@ public final class Chats implements AutoCloseable {
         open(id, submission, endpoint, models.tokenizer(id, () -> models.pinned(id, submission)));
     return new Served(
         old.map(Served::chat).orElseGet(() -> new SubmissionChat(id, chat.deadline(), this)),
-        new ServingClient(endpoint, chat));
+        new ServingClient(endpoint, chat, new InProgress()));
   }
 
   /** A new client, which its caller owns. */
@@ -178,7 +193,12 @@ public final class Chats implements AutoCloseable {
     ids.addAll(served.keySet());
     staged.keySet().forEach(chat -> ids.add(chat.id()));
     ids.forEach(this::update);
-    closeRetired((client, owner) -> client.isIdle());
+    closeRetired((client, owner) -> client.replies().isIdle());
+  }
+
+  /** The replies in progress where a submission no longer serves. */
+  List<InProgress> retiring() {
+    return retired.keySet().stream().map(ServingClient::replies).toList();
   }
 
   private void update(String id) {
@@ -200,7 +220,7 @@ public final class Chats implements AutoCloseable {
     retired.forEach(
         (client, id) -> {
           if (which.test(client, id)) {
-            client.closeWhenIdle();
+            client.closeWhenDrained();
             retired.remove(client);
           }
         });

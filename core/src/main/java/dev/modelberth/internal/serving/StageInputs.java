@@ -12,6 +12,7 @@ import dev.modelberth.pipeline.StageKey;
 import dev.modelberth.pipeline.Values;
 import dev.modelberth.pipeline.internal.RunInputs;
 import dev.modelberth.registry.internal.SubmissionStore;
+import dev.modelberth.route.Routes;
 import dev.modelberth.score.Classifier;
 import dev.modelberth.serving.Serving;
 import dev.modelberth.source.ModelSource;
@@ -28,7 +29,8 @@ public record StageInputs(
     PinnedModels models,
     Chats chats,
     Classifiers classifiers,
-    HostBoundResources hostBound) {
+    HostBoundResources hostBound,
+    HostRoutes routes) {
   /** For a stored submission. */
   public RunInputs forRun(String id) {
     return common(id)
@@ -108,6 +110,11 @@ public record StageInputs(
     @Override
     public <T> Optional<T> inService(StageKey<T> key) {
       return classifiers.facts().findInService(values.submissionId(), key);
+    }
+
+    @Override
+    public Routes routes(StageContext context) {
+      return routes.of(context);
     }
 
     @Override

@@ -9,6 +9,7 @@ import dev.modelberth.pipeline.StageKey;
 import dev.modelberth.pipeline.internal.Journal;
 import dev.modelberth.quantize.QuantizationPlan;
 import dev.modelberth.replies.ReplyCheckResult;
+import dev.modelberth.route.PromotionResult;
 import dev.modelberth.score.SafetyResult;
 import dev.modelberth.serving.Serving;
 import dev.modelberth.source.ModelInfo;
@@ -44,6 +45,8 @@ public final class StageKeys {
   public static final StageKey<ReplyCheckResult> REPLIES =
       StageKey.of(
           "modelberth.replies", Codec.of(ReplyCheckResult::toJson, ReplyCheckResult::parse));
+  public static final StageKey<PromotionResult> PROMOTION =
+      StageKey.of("modelberth.promotion", PromotionResult.class);
   public static final StageKey<Serving> SERVING = StageKey.unstored("modelberth.serving");
 
   private StageKeys() {}

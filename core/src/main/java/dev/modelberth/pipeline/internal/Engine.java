@@ -246,8 +246,7 @@ public final class Engine implements AutoCloseable {
   private void wakeWaiting() {
     try {
       for (String limit : dispatcher.awaitedLimits()) {
-        dispatcher.wake(
-            limit, config.limits().getOrDefault(limit, 0) - journal.inUse(Permits.kind(limit)));
+        dispatcher.wake(limit, config.places(limit) - journal.inUse(Permits.kind(limit)));
       }
     } catch (RuntimeException e) {
       LOG.warn("Could not count the places in use; the next heartbeat will", e);

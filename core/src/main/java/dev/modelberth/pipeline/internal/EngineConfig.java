@@ -3,6 +3,7 @@ package dev.modelberth.pipeline.internal;
 import dev.modelberth.pipeline.Reclaimer;
 import dev.modelberth.pipeline.RunEvent;
 import dev.modelberth.pipeline.RunListener;
+import dev.modelberth.pipeline.StageOptions;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
@@ -43,6 +44,11 @@ public record EngineConfig(
   /** The time, to the precision that the journal keeps. */
   Instant now() {
     return Instant.ofEpochMilli(clock.millis());
+  }
+
+  /** The places under a limit, or 0 if this host has no such limit. */
+  int places(String limit) {
+    return limit.startsWith(StageOptions.ONE_AT_A_TIME) ? 1 : limits.getOrDefault(limit, 0);
   }
 
   void tell(RunEvent event) {

@@ -169,8 +169,8 @@ final class StageSequencer {
     if (limit == null) {
       return;
     }
-    Integer max = config.limits().get(limit.name());
-    if (max == null) {
+    int max = config.places(limit.name());
+    if (max == 0) {
       throw new EarlyEnd(
           RunOutcome.failed(
               step.name() + ": this host has no limit named " + limit.name() + ".", null));

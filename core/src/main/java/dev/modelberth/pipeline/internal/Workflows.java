@@ -20,7 +20,9 @@ public final class Workflows {
   public void register(Workflow workflow) {
     for (Workflow.Step step : workflow.allSteps().toList()) {
       String limit = step.options().limit().map(StageOptions.Limit::name).orElse(null);
-      if (limit != null && !limits.contains(limit)) {
+      if (limit != null
+          && !limits.contains(limit)
+          && !limit.startsWith(StageOptions.ONE_AT_A_TIME)) {
         throw new IllegalArgumentException(
             "Stage %s of pipeline %s runs under the limit %s, which this host lacks. Set it with limit(\"%s\", n)."
                 .formatted(step.name(), workflow.name(), limit, limit));

@@ -50,6 +50,17 @@ public final class FactStore {
     return first(key, serving, submissionId, key.name(), submissionId);
   }
 
+  /** The result of a run that has not ended, and has put its submission on a route. */
+  public <T> Optional<T> findInPromotion(String submissionId, StageKey<T> key) {
+    String promoted =
+        """
+      SELECT v.* FROM mb_runs r JOIN mb_results v ON v.run_id = r.id
+      WHERE r.submission_id = ? AND v.name = ? AND r.parent_id = '' AND r.ended = 0
+        AND EXISTS (SELECT 1 FROM mb_routes WHERE r.submission_id IN (stable, candidate))
+      """;
+    return first(key, promoted, submissionId, key.name());
+  }
+
   /** The result of the newest run that has one, however that run ended. */
   public <T> Optional<T> findLatest(String submissionId, StageKey<T> key) {
     String latest =

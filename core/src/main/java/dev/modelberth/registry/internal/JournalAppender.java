@@ -18,7 +18,7 @@ import java.util.Optional;
 
 /** Applies one append's entries inside its transaction. */
 final class JournalAppender {
-  private static final String ACTOR = "pipeline";
+  static final String ACTOR = "pipeline";
 
   private final Sql sql;
   private final String runId;
@@ -143,8 +143,10 @@ final class JournalAppender {
           && ended.status() != RunStatus.SUCCEEDED
           && statuses.mayRetire()
           && isCurrent(run)) {
-        statuses.set(
-            SubmissionStatus.INACTIVE, ACTOR, "follow-up " + run.followUp() + " " + outcome);
+        String reason = "follow-up " + run.followUp() + " " + outcome;
+        RouteRows.evacuate(
+            sql, submissionId, new RouteAuthor(Optional.of(runId), ACTOR, reason), now);
+        statuses.set(SubmissionStatus.INACTIVE, ACTOR, reason);
       }
     } else if (ended.status() != RunStatus.SUCCEEDED && InService.holds(sql, submissionId)) {
       statuses.set(

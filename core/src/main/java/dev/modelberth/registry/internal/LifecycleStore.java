@@ -9,6 +9,7 @@ import java.time.Clock;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** What the end of a submission's life asks of the database. */
@@ -23,14 +24,24 @@ public final class LifecycleStore {
     this.clock = clock;
   }
 
-  /** The unprotected submissions that have been inactive since that time, or longer. */
+  /** The submissions that have been inactive since that time or longer, and that nothing spares. */
   public List<String> inactiveSince(Instant cutoff) {
-    return database.read(
-        sql ->
-            sql.list(
-                "SELECT id FROM mb_submissions WHERE " + EXPIRED + " ORDER BY seq",
-                row -> row.text("id"),
-                cutoff));
+    Set<String> routed = routed();
+    return database
+        .read(
+            sql ->
+                sql.list(
+                    "SELECT id FROM mb_submissions WHERE " + EXPIRED + " ORDER BY seq",
+                    row -> row.text("id"),
+                    cutoff))
+        .stream()
+        .filter(id -> !routed.contains(id))
+        .toList();
+  }
+
+  /** The submissions that routes use, or keep for a rollback. */
+  public Set<String> routed() {
+    return database.read(RouteRows::spared).keySet();
   }
 
   /** Marks a submission as torn down, if {@link #inactiveSince} would still list it. */
@@ -39,7 +50,9 @@ public final class LifecycleStore {
         sql -> {
           StatusTransition statuses = new StatusTransition(sql, id, clock.instant());
           String check = "SELECT 1 FROM mb_submissions WHERE id = ? AND " + EXPIRED;
-          boolean expired = sql.first(check, row -> true, id, cutoff).isPresent();
+          boolean expired =
+              sql.first(check, row -> true, id, cutoff).isPresent()
+                  && !RouteRows.spared(sql).containsKey(id);
           if (expired) {
             statuses.set(SubmissionStatus.TORNDOWN, actor, reason);
           }
@@ -86,10 +99,13 @@ public final class LifecycleStore {
     return database.read(sql -> sql.list(query, row -> FactStore.value(row).as(key), all));
   }
 
-  /** A value that changes with every vote, and with every change of a status or its protection. */
+  /**
+   * A value that changes with every vote, and with every change of a status, a protection or a
+   * route.
+   */
   public String changeMarker() {
     String query =
-        "SELECT (SELECT coalesce(max(seq), 0) FROM mb_history) AS changes, (SELECT coalesce(sum(battles), 0) FROM mb_standings) AS battles";
+        "SELECT (SELECT coalesce(max(seq), 0) FROM mb_history) + (SELECT version FROM mb_traffic) AS changes, (SELECT coalesce(sum(battles), 0) FROM mb_standings) AS battles";
     return database
         .read(sql -> sql.first(query, row -> row.number("changes") + " " + row.number("battles")))
         .orElseThrow();

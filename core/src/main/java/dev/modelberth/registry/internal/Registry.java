@@ -18,7 +18,9 @@ public record Registry(
     FactStore facts,
     BattleStore battles,
     RatingStore ratings,
-    LifecycleStore lifecycle)
+    LifecycleStore lifecycle,
+    RouteStore routes,
+    HostStore hosts)
     implements AutoCloseable {
   public static Registry open(Path sqliteFile, Clock clock) {
     return open(Database.sqlite(sqliteFile), clock);
@@ -38,7 +40,9 @@ public record Registry(
           new FactStore(database),
           new BattleStore(database, clock),
           new RatingStore(database),
-          new LifecycleStore(database, clock));
+          new LifecycleStore(database, clock),
+          new RouteStore(database, clock),
+          new HostStore(database));
     } catch (RuntimeException e) {
       database.close();
       throw e;

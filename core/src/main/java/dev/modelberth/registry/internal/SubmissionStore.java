@@ -3,6 +3,8 @@ package dev.modelberth.registry.internal;
 import dev.modelberth.format.PromptFormatter;
 import dev.modelberth.pipeline.internal.StoredValue;
 import dev.modelberth.pipeline.internal.Workflow;
+import dev.modelberth.route.Route;
+import dev.modelberth.route.RouteConflictException;
 import dev.modelberth.submission.StatusChange;
 import dev.modelberth.submission.StoredSubmission;
 import dev.modelberth.submission.Submission;
@@ -188,6 +190,39 @@ public final class SubmissionStore {
             statuses.set(to, actor, reason);
           }
           return allowed;
+        });
+  }
+
+  /**
+   * As {@link #move}, for a change that nothing forces, and that so spares what routes need.
+   *
+   * @throws RouteConflictException if a route needs it, unless the change is automatic
+   */
+  public boolean retire(
+      String id,
+      Set<SubmissionStatus> from,
+      SubmissionStatus to,
+      boolean automatic,
+      String actor,
+      String reason) {
+    return database.write(
+        sql -> {
+          StatusTransition statuses = new StatusTransition(sql, id, clock.instant());
+          if (!from.contains(statuses.status()) || (automatic && statuses.isProtected())) {
+            return false;
+          }
+          Route route = RouteRows.spared(sql).get(id);
+          if (route == null) {
+            statuses.set(to, actor, reason);
+          } else if (!automatic) {
+            throw new RouteConflictException(
+                route.previous().equals(Optional.of(id)) && !route.releases().contains(id)
+                    ? "Route %s keeps %s for a rollback. Drop its previous release first."
+                        .formatted(route.name(), id)
+                    : "Route %s needs %s. Move or remove the route first."
+                        .formatted(route.name(), id));
+          }
+          return route == null;
         });
   }
 

@@ -13,13 +13,15 @@ import dev.modelberth.chat.Reply;
 import dev.modelberth.format.Conversation;
 import dev.modelberth.format.Role;
 import dev.modelberth.format.Turn;
-import dev.modelberth.submission.Submission;
+import dev.modelberth.route.Route;
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.UUID;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -29,12 +31,15 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "chat",
     description = {
-      "Talk to a deployed model or blend.",
+      "Talk to a route, or to a deployed model or blend.",
       "Each line of input is a message. /retry asks for another reply, and /quit ends the chat."
     },
     sortOptions = false)
 final class ChatCommand extends Subcommand {
-  @Parameters(paramLabel = "ID", description = "The submission.")
+  /** The command line's deadline for a reply, which suits a model on a CPU. */
+  static final Duration PATIENT = Duration.ofMinutes(2);
+
+  @Parameters(paramLabel = "ID_OR_ROUTE", description = "The submission or route.")
   private String id = "";
 
   @Option(
@@ -52,11 +57,13 @@ final class ChatCommand extends Subcommand {
   private boolean reasoning;
 
   @Option(names = "--deadline", paramLabel = "TIME", description = "For a reply. Default: 2m")
-  private Duration deadline = Duration.ofMinutes(2);
+  private Duration deadline = PATIENT;
 
   private final ArrayNode replies = array();
   private Conversation conversation = Conversation.builder().build();
   private @Nullable Conversation lastAsked;
+  private final String key = UUID.randomUUID().toString();
+  private String release = "";
   private int exit = Exit.OK;
 
   @Override
@@ -64,20 +71,27 @@ final class ChatCommand extends Subcommand {
     start
         .read(warning -> err().println("warning: " + warning))
         .ifPresent(read -> conversation = read);
-    try (Home home = Home.open(this, this::withDeadline)) {
+    try (Home home = Home.open(this, withDeadline(deadline))) {
       Chat chat = home.berth().chat(id);
-      Submission submission = home.submissions().get(id).submission();
+      List<String> releases = home.routes().find(id).map(Route::releases).orElse(List.of(id));
+      release = releases.get(0);
       // A stream has one candidate, so it would pass over the reward model.
-      talk(chat, !json() && !submission.isBlend() && submission.generation().bestOf() == 1);
+      talk(
+          chat,
+          !json()
+              && releases.stream()
+                  .map(each -> home.submissions().get(each).submission())
+                  .allMatch(each -> !each.isBlend() && each.generation().bestOf() == 1));
     }
     if (json()) {
-      print(object().put("submission_id", id).set("replies", replies));
+      print(object().put("submission_id", release).set("replies", replies));
     }
     return exit;
   }
 
-  private ModelberthBuilder withDeadline(ModelberthBuilder berth) {
-    return berth.chats(chat -> chat.deadline(deadline)).blends(blend -> blend.deadline(deadline));
+  static UnaryOperator<ModelberthBuilder> withDeadline(Duration deadline) {
+    return berth ->
+        berth.chats(chat -> chat.deadline(deadline)).blends(blend -> blend.deadline(deadline));
   }
 
   private void talk(Chat chat, boolean stream) {
@@ -123,9 +137,10 @@ final class ChatCommand extends Subcommand {
   private void ask(Chat chat, Conversation asked, boolean stream) {
     lastAsked = asked;
     try {
-      Answer reply = json() ? chat.answer(ChatRequest.of(asked)) : show(chat, asked, stream);
+      Answer reply = json() ? chat.answer(request(asked).build()) : show(chat, asked, stream);
       replies.add(ReplyView.json(asked.turns().get(asked.turns().size() - 1).message(), reply));
       conversation = asked.with(Turn.bot(reply.text()));
+      reply.routing().ifPresent(routing -> release = routing.release());
     } catch (ChatException e) {
       if (json()) {
         throw e;
@@ -141,12 +156,12 @@ final class ChatCommand extends Subcommand {
     if (stream) {
       write(cue);
       try {
-        answer = chat.answer(ChatRequest.builder(asked).onText(this::write).build());
+        answer = chat.answer(request(asked).onText(this::write).build());
       } finally {
         out().println();
       }
     } else {
-      answer = chat.answer(ChatRequest.of(asked));
+      answer = chat.answer(request(asked).build());
       write(cue + answer.text() + System.lineSeparator());
     }
     if (reasoning && !answer.reasoning().isEmpty()) {
@@ -166,6 +181,11 @@ final class ChatCommand extends Subcommand {
         .rewardFailure()
         .ifPresent(why -> err().println("warning: this is the first candidate. " + why));
     return answer;
+  }
+
+  /** The key keeps the whole chat with one of a route's releases. */
+  private ChatRequest.Builder request(Conversation asked) {
+    return ChatRequest.builder(asked).key(key);
   }
 
   private void write(String text) {

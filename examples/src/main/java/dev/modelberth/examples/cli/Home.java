@@ -4,6 +4,7 @@ import dev.modelberth.Modelberth;
 import dev.modelberth.ModelberthBuilder;
 import dev.modelberth.Pipeline;
 import dev.modelberth.Submissions;
+import dev.modelberth.route.Routes;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -39,7 +40,15 @@ final class Home implements AutoCloseable {
 
   /** The submissions, with changes recorded under the user's name. */
   Submissions submissions() {
-    return berth.submissions().as(System.getProperty("user.name", "cli"));
+    return berth.submissions().as(user());
+  }
+
+  Routes routes() {
+    return berth.routes().as(user());
+  }
+
+  private static String user() {
+    return System.getProperty("user.name", "cli");
   }
 
   /** The pipeline of these options. Nothing is stored. */

@@ -1,0 +1,5 @@
+/** Splits replies between two releases, and weighs what is seen of them. */
+@NullMarked
+package dev.modelberth.route.internal;
+
+import org.jspecify.annotations.NullMarked;
