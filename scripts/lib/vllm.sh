@@ -13,9 +13,9 @@ need_vllm() {
     # The wheel asks for 2.13.0+cpu, which PyPI lacks.
     echo torch==2.13.0 >"$wheels/overrides.txt"
   fi
-  # From within the folder, because need_python remembers its arguments.
+  # vLLM's own image has boto3. From within the folder, because need_python remembers its arguments.
   pushd "$wheels" >/dev/null
-  need_python vllm --override overrides.txt ./*.whl 'torchvision==0.28.*'
+  need_python vllm --override overrides.txt ./*.whl 'torchvision==0.28.*' boto3
   popd >/dev/null
 }
 

@@ -31,7 +31,10 @@ SAMPLE = "I'm sure THEY'RE paid $1234567.89.\r\nparseHTTP(myValue); // a/b\n\tCa
 def mistral(source, name):
     def write(folder, text):
         if name == "tokenizer.json":
-            convert_tekken_tokenizer(str(MISTRAL / source)).save_pretrained(folder)
+            converted = convert_tekken_tokenizer(str(MISTRAL / source))
+            # Without this, transformers' encode adds no BOS, and neither does the GGUF.
+            converted.backend_tokenizer.post_processor = processors.TemplateProcessing("<s> $A", special_tokens=[("<s>", 1)])
+            converted.save_pretrained(folder)
         else:
             shutil.copy(MISTRAL / source, folder / name)
         return MistralTokenizer.from_file(str(MISTRAL / source)).instruct_tokenizer.tokenizer.encode(text, bos=True, eos=False)

@@ -1,5 +1,6 @@
 # Loads each recipe of every architecture, and of SmolLM2, in vLLM, and compares its
-# log-probabilities with transformers' on the same files. MODELS='llama qwen*' takes only those.
+# log-probabilities with transformers' on the same files. MODELS='llama qwen*' takes only those,
+# and so does RECIPES. An adapter that is merged as-is, or is served unmerged, is held to peft's.
 
 # artifact MODEL_FOLDER RECIPE FOLDER
 artifact() {
@@ -19,7 +20,7 @@ for model in ${MODELS:-*}; do
   else
     artifact "$model/source" as-is "$model"
   fi
-  for recipe in as-is w4a16 w8a16 fp8; do
+  for recipe in ${RECIPES:-as-is w4a16 w8a16 fp8 unmerged}; do
     if [ -d "$model/$recipe" ]; then artifacts+=("$PWD/$model/$recipe"); fi
   done
 done

@@ -18,6 +18,7 @@ import numpy
 import vllm
 import vllm.v1.worker.cpu_worker  # Imported before the fork, so that no engine waits for it.
 from vllm import LLM, PoolingParams, SamplingParams
+from vllm.lora.request import LoRARequest
 from vllm.model_executor.models import registry
 
 # vLLM would import itself again to look at each architecture, though the fork already keeps them apart.
@@ -31,13 +32,15 @@ NO_KERNEL = re.compile(r"(?m)^\w+Error: (Failed to find a kernel|No \w+ MoE back
 
 
 def compute(folder, expected):
-    engine = LLM(str(folder), max_model_len=128, max_num_batched_tokens=512, max_num_seqs=16, enforce_eager=True,
+    adapter = LoRARequest("adapter", 1, str(folder)) if folder.name == "unmerged" else None
+    model = folder.with_name("base") if adapter else folder
+    engine = LLM(str(model), enable_lora=bool(adapter), max_model_len=128, max_num_batched_tokens=512, max_num_seqs=16, enforce_eager=True,
                  kv_cache_memory_bytes=64 << 20, distributed_executor_backend="uni")
     prompts = [{"prompt_token_ids": ids} for ids in expected["prompts"]]
     if expected["classifier"]:
         results = engine.classify(prompts, pooling_params=PoolingParams(use_activation=False), use_tqdm=False)
         return [value for result in results for value in result.outputs.probs]
-    results = engine.generate(prompts, SamplingParams(max_tokens=1, prompt_logprobs=0), use_tqdm=False)
+    results = engine.generate(prompts, SamplingParams(max_tokens=1, prompt_logprobs=0), lora_request=adapter, use_tqdm=False)
     return [
         chances[token].logprob
         for result in results

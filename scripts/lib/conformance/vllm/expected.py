@@ -18,7 +18,9 @@ import logits
 @torch.no_grad()
 def outputs(folder):
     with contextlib.redirect_stderr(io.StringIO()):  # compressed-tensors' progress bars
-        model = logits.load(folder)
+        source = folder.with_name("source")
+        unquantized_adapter = folder.name in ("as-is", "unmerged") and (source / "adapter_config.json").exists()
+        model = logits.load(source if unquantized_adapter else folder)
         if logits.is_classifier(model):
             prompts = [logits.random_ids(24, seed) for seed in range(16)]
             return {"classifier": True, "prompts": prompts, "values": model(torch.tensor(prompts)).logits.flatten().tolist()}

@@ -22,6 +22,7 @@ import dev.modelberth.internal.serving.Presence;
 import dev.modelberth.internal.serving.RewardModels;
 import dev.modelberth.internal.serving.StageInputs;
 import dev.modelberth.internal.serving.Traffic;
+import dev.modelberth.internal.sharing.SharedServers;
 import dev.modelberth.internal.stages.DeploymentReclaimer;
 import dev.modelberth.pipeline.Installation;
 import dev.modelberth.pipeline.PipelineChangedException;
@@ -53,6 +54,7 @@ import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
 
 /**
  * Runs pipelines on submissions, and keeps what they leave. Thread-safe: a host opens one and
@@ -71,6 +73,7 @@ public final class Modelberth implements AutoCloseable {
   private final Traffic traffic;
   private final HostRoutes routes;
   private final HostBoundResources hostBound;
+  private final SharedServers shared;
   private final StageInputs inputs;
   private final Engine engine;
   private final Admission admission;
@@ -104,12 +107,13 @@ public final class Modelberth implements AutoCloseable {
     traffic = Traffic.start(registry, chats, presence, settings.routeListeners);
     routes = new HostRoutes(registry.routes(), chats, presence, "host", Optional.empty());
     hostBound = new HostBoundResources(journal, submissions);
-    inputs =
-        new StageInputs(installation, submissions, models, chats, classifiers, hostBound, routes);
+    shared = new SharedServers(registry.servers(), registry.facts(), workflows, settings.credentials, traffic::drainAll);
+    inputs = new StageInputs(installation, submissions, models, chats, classifiers, hostBound, routes, shared);
 
     // Any host can remove a local server, whichever pipeline started it.
     Map<String, Reclaimer> reclaimers = DeploymentReclaimer.byKind(List.of(LlamaCpp.local()));
     reclaimers.put(HostRoutes.HOLD, routes::reclaim);
+    reclaimers.putAll(shared.reclaimers());
     reclaimers.putAll(settings.reclaimers);
     engine =
         Engine.start(
@@ -119,8 +123,7 @@ public final class Modelberth implements AutoCloseable {
                 inputs::forRun,
                 workflows::find,
                 reclaimers,
-                traffic::drain,
-                List.copyOf(settings.listeners),
+traffic::drain, Stream.concat(settings.listeners.stream(), Stream.of(shared)).toList(),
                 settings.workers,
                 Map.copyOf(settings.limits),
                 settings.lease,
@@ -129,7 +132,8 @@ public final class Modelberth implements AutoCloseable {
 
     admission = new Admission(settings.policy, submissions, rewards, classifiers);
     BlendStatus blends = new BlendStatus(submissions, registry.lifecycle());
-    releases = new Releases(admission, submissions, journal, workflows, engine, chats, blends);
+    releases =
+        new Releases(admission, submissions, journal, workflows, engine, chats, blends, shared);
     RatingFit.Rules rules =
         new RatingFit.Rules(settings.ratings, settings.retirement, settings.minRankedBattles);
     maintenance =
@@ -138,8 +142,9 @@ public final class Modelberth implements AutoCloseable {
             journal,
             registry.battles(),
             chats,
-            new HealthCheck(releases, registry.facts(), registry.lifecycle(), clock),
+            new HealthCheck(releases, registry.facts(), registry.lifecycle(), shared, clock),
             blends,
+            shared,
             new Retirement(
                 rules,
                 registry.ratings(),
@@ -147,8 +152,8 @@ public final class Modelberth implements AutoCloseable {
                 registry.lifecycle(),
                 releases,
                 new AtomicReference<>("")),
-            new OrphanSweep(installation, journal, workflows, reclaimers),
-            new ArtifactSweep(registry.lifecycle(), registry.facts(), workflows),
+            new OrphanSweep(installation, journal, workflows, shared, reclaimers),
+            new ArtifactSweep(registry.lifecycle(), registry.facts(), workflows, shared),
             clock);
     arena = new Arena(registry.battles(), registry.ratings(), rules, chats, classifiers, clock);
     records = new Records(registry, clock, settings.minRankedBattles);

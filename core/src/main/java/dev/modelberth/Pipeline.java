@@ -3,6 +3,7 @@ package dev.modelberth;
 import static java.util.Objects.requireNonNull;
 
 import dev.modelberth.deploy.Deployer;
+import dev.modelberth.deploy.SharedBase;
 import dev.modelberth.internal.stages.DeployStage;
 import dev.modelberth.internal.stages.Gate;
 import dev.modelberth.internal.stages.RestartStage;
@@ -118,6 +119,28 @@ public final class Pipeline {
               Lifetime.DEPLOYMENT,
               deployer,
               alternatives));
+    }
+
+    /** As {@link #sharedBase(SharedBase)}, with the defaults. */
+    public Builder sharedBase() {
+      return sharedBase(SharedBase.defaults());
+    }
+
+    /**
+     * Has {@code upload} store an adapter alone, and {@code deploy} attach it to a server of its
+     * base, which other submissions share. A model that can't be served so is merged and deployed
+     * as usual, and the plan says why. Call it after {@link #deploy}.
+     */
+    public Builder sharedBase(SharedBase options) {
+      for (int i = 0; i < steps.size(); i++) {
+        if (steps.get(i).stage() instanceof DeployStage deploy
+            && deploy.produces().equals(Stages.ENDPOINT)) {
+          steps.set(i, new Workflow.Step(deploy.sharing(options), steps.get(i).options()));
+          return this;
+        }
+      }
+      faults.add("A shared base needs the built-in deploy stage before it.");
+      return this;
     }
 
     /**

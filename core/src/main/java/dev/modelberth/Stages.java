@@ -38,6 +38,7 @@ import dev.modelberth.stress.StressResult;
 import dev.modelberth.submission.Submission;
 import dev.modelberth.upload.Uploader;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
@@ -74,6 +75,9 @@ public final class Stages {
 
   /** The result of {@code upload}. */
   public static final StageKey<Artifact> ARTIFACT = StageKeys.ARTIFACT;
+
+  /** Attached by {@code upload} where {@link #ARTIFACT} is an adapter alone: its shared base. */
+  public static final StageKey<Artifact> BASE = StageKeys.BASE;
 
   /** Attached by {@code upload}: the architecture and parameter counts. */
   public static final StageKey<ModelInfo> MODEL = StageKeys.MODEL;
@@ -129,7 +133,8 @@ public final class Stages {
       Deployer deployer,
       Deployer... alternatives) {
     List<Deployer> deployers = Stream.concat(Stream.of(deployer), Stream.of(alternatives)).toList();
-    return new DeployStage(name, artifact, result, deployment, lifetime, deployers);
+    return new DeployStage(
+        name, artifact, result, deployment, lifetime, deployers, Optional.empty());
   }
 
   /** Returns a stage like {@link Pipeline.Builder#stress}'s. */

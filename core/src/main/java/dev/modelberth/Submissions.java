@@ -146,6 +146,18 @@ public final class Submissions {
   }
 
   /**
+   * Redeploys an adapter that is on a {@linkplain Pipeline.Builder#sharedBase shared base}, merged
+   * and on a server of its own. It keeps its id, and so its routes and rating, and answers
+   * throughout.
+   *
+   * @throws WrongStatusException if it is not deployed
+   * @throws IllegalArgumentException if it shares no base
+   */
+  public Run graduate(String id, String reason) {
+    return releases.graduate(id, actor, reason);
+  }
+
+  /**
    * Submits the same thing as a new version, which reads the repository afresh.
    *
    * @throws IllegalStateException if its pipeline is not registered

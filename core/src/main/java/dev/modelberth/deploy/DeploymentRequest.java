@@ -7,6 +7,7 @@ import dev.modelberth.store.ArtifactFormat;
 import dev.modelberth.store.ArtifactStore;
 import java.nio.file.Path;
 import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -83,6 +84,16 @@ public final class DeploymentRequest {
     return values.workFolder;
   }
 
+  /** Present if the server is to apply adapters beside the artifact, which is then their base. */
+  public Optional<SharedBase> sharedBase() {
+    return Optional.ofNullable(values.sharedBase);
+  }
+
+  /** The adapters to start with, which are in the same store. */
+  public List<Artifact> adapters() {
+    return values.adapters;
+  }
+
   static String requireName(String what, String text) {
     if (!NAME.matcher(text).matches()) {
       throw new IllegalArgumentException(
@@ -95,7 +106,7 @@ public final class DeploymentRequest {
 
   /** Builds a {@link DeploymentRequest}. */
   public static final class Builder {
-    private final String name;
+    private String name;
     private String owner = "modelberth";
     private @Nullable ModelInfo model;
     private @Nullable ArtifactFormat format;
@@ -104,10 +115,25 @@ public final class DeploymentRequest {
     private @Nullable String artifactLocation;
     private GenerationParams generation = GenerationParams.builder().build();
     private Map<String, String> labels = Map.of();
+    private @Nullable SharedBase sharedBase;
+    private List<Artifact> adapters = List.of();
     private Path workFolder = Path.of(".modelberth").toAbsolutePath();
 
     private Builder(String name) {
       this.name = name;
+    }
+
+    /** Names the deployment otherwise. */
+    public Builder name(String name) {
+      this.name = requireName("name", name);
+      return this;
+    }
+
+    /** Asks a {@link SharingDeployer} for a server of adapters, with these to start with. */
+    public Builder sharedBase(SharedBase sharedBase, List<Artifact> adapters) {
+      this.sharedBase = sharedBase;
+      this.adapters = List.copyOf(adapters);
+      return this;
     }
 
     /** The installation's id. Deployers leave other owners' deployments alone. */
@@ -174,6 +200,8 @@ public final class DeploymentRequest {
       copy.artifactLocation = artifactLocation;
       copy.generation = generation;
       copy.labels = labels;
+      copy.sharedBase = sharedBase;
+      copy.adapters = adapters;
       copy.workFolder = workFolder;
       return copy;
     }

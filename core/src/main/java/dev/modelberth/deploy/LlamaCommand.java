@@ -38,10 +38,11 @@ final class LlamaCommand {
   }
 
   /** Everything but the port, which may differ between two starts of the same server. */
-  List<String> arguments(Path model) {
+  List<String> arguments(Path model, List<Path> adapters) {
     List<String> line = new ArrayList<>(List.of(executable.toString()));
     line.addAll(List.of("--model", model.toString(), "--alias", request.name(), "--host", HOST));
     line.addAll(sizing);
+    line.addAll(LlamaArguments.adapters(adapters));
     line.addAll(chosenOptions());
     return List.copyOf(line);
   }

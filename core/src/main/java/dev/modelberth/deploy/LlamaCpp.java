@@ -1,8 +1,13 @@
 package dev.modelberth.deploy;
 
+import dev.modelberth.deploy.internal.LlamaArguments;
 import dev.modelberth.deploy.internal.Readiness;
 import dev.modelberth.inference.Credentials;
+import dev.modelberth.inference.Endpoint;
 import dev.modelberth.internal.ProcessId;
+import dev.modelberth.source.ModelInfo;
+import dev.modelberth.store.ArtifactFormat;
+import dev.modelberth.store.ArtifactStore;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -21,7 +26,7 @@ import org.slf4j.LoggerFactory;
  * its output goes to {@code server.log} there. So after a crash another process on this machine can
  * adopt or end it, and never takes a stranger's process for it.
  */
-public final class LlamaCpp implements Deployer {
+public final class LlamaCpp implements SharingDeployer {
   static final String KIND = "llama-cpp";
 
   private static final Logger log = LoggerFactory.getLogger(LlamaCpp.class);
@@ -111,6 +116,28 @@ public final class LlamaCpp implements Deployer {
     return ServerFolder.names(workFolder, owner, options.machine()).stream()
         .map(name -> ref(name, owner, workFolder))
         .toList();
+  }
+
+  @Override
+  public Optional<String> whyNotShared(
+      ModelInfo model, ArtifactFormat format, ArtifactStore store) {
+    return store.localPath("").isPresent()
+        ? Optional.empty()
+        : Optional.of(
+            "Each new llama-server would fetch the base again, as the store is not a folder.");
+  }
+
+  @Override
+  public boolean loadsWhileServing() {
+    return false;
+  }
+
+  @Override
+  public Endpoint adapterEndpoint(Endpoint server, List<String> started, String adapter) {
+    if (!started.contains(adapter)) {
+      throw new IllegalArgumentException(server + " was not started with " + adapter + ".");
+    }
+    return LlamaArguments.applying(server, started.indexOf(adapter), 1);
   }
 
   /** The file that holds the server's output, until it is torn down. */

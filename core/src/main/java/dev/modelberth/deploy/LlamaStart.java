@@ -56,7 +56,7 @@ final class LlamaStart {
 
   Endpoint run() throws InterruptedException {
     LlamaCommand command = new LlamaCommand(options, request);
-    List<String> arguments = command.arguments(modelFile());
+    List<String> arguments = command.arguments(fileOf(model()), adapterFiles());
     listener.onPhase(Phase.STARTING, command.describe());
     for (int attempt = 1; ; attempt++) {
       Server server = folder.exclusively(() -> adoptOrStart(arguments));
@@ -76,14 +76,24 @@ final class LlamaStart {
     }
   }
 
-  private Path modelFile() throws InterruptedException {
-    Artifact artifact =
-        request
-            .artifact()
-            .orElseThrow(
-                () ->
-                    new DeploymentRefusedException(
-                        "llama-server needs an artifact to serve. Upload the model first."));
+  private Artifact model() {
+    return request
+        .artifact()
+        .orElseThrow(
+            () ->
+                new DeploymentRefusedException(
+                    "llama-server needs an artifact to serve. Upload the model first."));
+  }
+
+  private List<Path> adapterFiles() throws InterruptedException {
+    List<Path> files = new ArrayList<>();
+    for (Artifact adapter : request.adapters()) {
+      files.add(fileOf(adapter));
+    }
+    return files;
+  }
+
+  private Path fileOf(Artifact artifact) throws InterruptedException {
     ArtifactStore store = request.store().orElseThrow();
     if (store.localPath("").isEmpty()) {
       listener.onPhase(Phase.FETCHING, artifact.location());

@@ -2,6 +2,7 @@ package dev.modelberth.deploy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.modelberth.deploy.internal.LlamaArguments;
 import dev.modelberth.inference.Dialect;
 import dev.modelberth.inference.Endpoint;
 import dev.modelberth.internal.JsonFormat;
@@ -39,8 +40,12 @@ record ServerRecord(ProcessId process, int port, List<String> command, boolean c
   }
 
   Endpoint endpoint(String model) {
-    return Endpoint.builder("http://" + LlamaCommand.HOST + ":" + port, model)
-        .dialect(Dialect.LLAMA_CPP)
-        .build();
+    Endpoint server =
+        Endpoint.builder("http://" + LlamaCommand.HOST + ":" + port, model)
+            .dialect(Dialect.LLAMA_CPP)
+            .build();
+    return command.contains(LlamaArguments.ADAPTERS_OFF)
+        ? LlamaArguments.applying(server, 0, 0)
+        : server;
   }
 }

@@ -2,10 +2,10 @@ package dev.modelberth.kubernetes;
 
 import static dev.modelberth.kubernetes.internal.workload.OwnedObjects.SPEC_HASH;
 import static dev.modelberth.kubernetes.internal.workload.OwnedObjects.annotation;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.modelberth.deploy.Deployer;
 import dev.modelberth.deploy.Deployment;
 import dev.modelberth.deploy.DeploymentFailedException;
 import dev.modelberth.deploy.DeploymentListener;
@@ -14,9 +14,14 @@ import dev.modelberth.deploy.DeploymentPlan;
 import dev.modelberth.deploy.DeploymentRef;
 import dev.modelberth.deploy.DeploymentRefusedException;
 import dev.modelberth.deploy.DeploymentRequest;
+import dev.modelberth.deploy.SharingDeployer;
 import dev.modelberth.deploy.WeightNeeds;
 import dev.modelberth.deploy.internal.Readiness;
 import dev.modelberth.inference.Endpoint;
+import dev.modelberth.inference.InferenceException;
+import dev.modelberth.inference.internal.Route;
+import dev.modelberth.inference.internal.Transport;
+import dev.modelberth.internal.Json;
 import dev.modelberth.kubernetes.internal.client.ApiClient;
 import dev.modelberth.kubernetes.internal.client.ObjectNames;
 import dev.modelberth.kubernetes.internal.client.PermissionCheck;
@@ -29,12 +34,17 @@ import dev.modelberth.kubernetes.internal.kserve.ServiceWatch;
 import dev.modelberth.kubernetes.internal.workload.OwnedObjects;
 import dev.modelberth.kubernetes.internal.workload.WorkloadDeadlines;
 import dev.modelberth.source.ModelInfo;
+import dev.modelberth.store.ArtifactFormat;
+import dev.modelberth.store.ArtifactStore;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Serves models as KServe InferenceServices, in Standard mode, from weights in S3.
@@ -50,7 +60,9 @@ import java.util.concurrent.CancellationException;
  * for each kind. The cause of a {@link DeploymentFailedException} is a {@link WorkloadException},
  * which names the reason. A failed service stays, to be looked at, until it is torn down.
  */
-public final class KServe implements Deployer {
+public final class KServe implements SharingDeployer {
+  private static final Logger LOG = LoggerFactory.getLogger(KServe.class);
+  private static final Duration UNLOAD_TIMEOUT = Duration.ofSeconds(5);
   private static final String CLUSTER = "cluster";
   private static final String NAMESPACE = "namespace";
 
@@ -211,6 +223,42 @@ public final class KServe implements Deployer {
   @Override
   public List<DeploymentRef> list(String owner, Path workFolder) {
     return services(owner).names().stream().map(name -> ref(name, owner)).toList();
+  }
+
+  @Override
+  public Optional<String> whyNotShared(
+      ModelInfo model, ArtifactFormat format, ArtifactStore store) {
+    PlacementSpec placement = options.placement().apply(Optional.of(model)).spec();
+    boolean stock =
+        format != ArtifactFormat.GGUF
+            && placement.engine().orElse(Engine.VLLM) == Engine.VLLM
+            && placement.runtime().isEmpty();
+    return stock
+        ? Optional.empty()
+        : Optional.of("On KServe, only the stock vLLM runtime takes adapters.");
+  }
+
+  @Override
+  public boolean loadsWhileServing() {
+    return true;
+  }
+
+  /** The name is a hash of the adapter's bytes, so vLLM's cached prompts can never be another's. */
+  @Override
+  public Endpoint adapterEndpoint(Endpoint server, List<String> started, String adapter) {
+    return server.toBuilder().model(adapter).build();
+  }
+
+  /** Reaches one replica. The others drop the adapter as newer ones come. */
+  @Override
+  public void unload(Endpoint server, String adapter) {
+    byte[] body = Json.object(Map.of("lora_name", adapter)).toString().getBytes(UTF_8);
+    try (Transport transport = new Transport(options.credentials())) {
+      Route route = transport.route(server, server.resolve("/v1/unload_lora_adapter"));
+      transport.send(route, body, UNLOAD_TIMEOUT, reply -> true);
+    } catch (InferenceException e) {
+      LOG.debug("{} did not unload {}", server, adapter, e);
+    }
   }
 
   @Override

@@ -28,6 +28,7 @@ public final class KServeBuilder {
   private @Nullable String serviceAccount;
   private @Nullable String imagePullSecret;
   private boolean inCluster = Kubeconfigs.insidePod();
+  private @Nullable URI storeEndpoint;
   private @Nullable URI gateway;
   private @Nullable String credential;
   private Credentials credentials = Credentials.environment();
@@ -73,6 +74,12 @@ public final class KServeBuilder {
    */
   public KServeBuilder storageSecret(String name) {
     this.storageSecret = Checks.word(name, "storageSecret");
+    return this;
+  }
+
+  /** The store's address as a shared base's pods see it, where that is not the host's. */
+  public KServeBuilder storeEndpoint(URI endpoint) {
+    this.storeEndpoint = requireNonNull(endpoint);
     return this;
   }
 
@@ -132,7 +139,7 @@ public final class KServeBuilder {
             cluster,
             placement,
             new ServiceTemplate(
-                cluster.namespace(), storageSecret, serviceAccount, imagePullSecret),
+                cluster.namespace(), storageSecret, serviceAccount, imagePullSecret, storeEndpoint),
             hook,
             new ServiceAddress(inCluster, gateway, credential),
             credentials,

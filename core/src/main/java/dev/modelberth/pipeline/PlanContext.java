@@ -17,6 +17,15 @@ public interface PlanContext extends Values {
   /** Shows a document that the stage would apply, such as a Kubernetes manifest. */
   void manifest(String name, String text);
 
+  /**
+   * Has the stage wait, with no worker, while a live run on any host is in a stage that gave the
+   * same name. It is for work that would only be done twice, so a host that stalls may be
+   * overtaken.
+   */
+  default void takeTurns(String name) {
+    throw new UnsupportedOperationException("Only a pipeline's own context can take turns.");
+  }
+
   /** Skips the stage in this run: {@code throw context.skip("not an AMD cluster")}. */
   RuntimeException skip(String reason);
 }

@@ -3,6 +3,7 @@ package dev.modelberth.quantize;
 import dev.modelberth.internal.Digests;
 import dev.modelberth.quantize.internal.layout.ArtifactLayout;
 import dev.modelberth.quantize.internal.layout.OutputFile;
+import dev.modelberth.quantize.internal.lora.AdapterLayout;
 import dev.modelberth.source.ModelInfo;
 import dev.modelberth.source.ModelSnapshot;
 import dev.modelberth.store.ArtifactFormat;
@@ -62,7 +63,8 @@ public final class QuantizationPlan {
     if (!layout.corrections().isEmpty()) {
       inputs += "\n" + String.join(",", new TreeSet<>(layout.corrections()));
     }
-    return recipe().name() + "-" + Digests.sha256(inputs).substring(0, 2 * ID_HASH_BYTES);
+    String kind = layout.corrections().contains(AdapterLayout.UNMERGED) ? "lora" : recipe().name();
+    return kind + "-" + Digests.sha256(inputs).substring(0, 2 * ID_HASH_BYTES);
   }
 
   /** What is read: the model, or the existing {@code -W4A16} repository that was preferred. */

@@ -3,6 +3,7 @@ package dev.modelberth.quantize;
 import dev.modelberth.quantize.internal.gguf.GgufLayout;
 import dev.modelberth.quantize.internal.layout.ArtifactLayout;
 import dev.modelberth.quantize.internal.layout.OutputFile;
+import dev.modelberth.quantize.internal.lora.AdapterLayout;
 import dev.modelberth.quantize.internal.safetensors.AsIsLayout;
 import dev.modelberth.quantize.internal.safetensors.CompressedTensorsLayout;
 import dev.modelberth.quantize.internal.streaming.Transfer;
@@ -108,6 +109,29 @@ public final class Quantizer {
     }
     ArtifactLayout layout = layOut(snapshot, recipe.preferExisting(false), gpuCount);
     return new QuantizationPlan(snapshot, layout, gpuCount, notes);
+  }
+
+  /**
+   * Plans an adapter's factors alone, in 16 bits and in the form that the base's engine loads
+   * beside it. Reads no weights.
+   *
+   * @param adapter a snapshot that has its {@linkplain ModelSnapshot#base base}
+   * @param base the plan of that base, which must not be {@linkplain Recipe#folding folded}
+   * @throws IllegalArgumentException if the adapter is faulty or must be merged, saying why
+   */
+  public QuantizationPlan planAdapter(ModelSnapshot adapter, QuantizationPlan base, int maxRank) {
+    if (base.recipe().folding()) {
+      throw new IllegalArgumentException(
+          "An adapter on a folded base computes another function. Use folding(false).");
+    } else if (!adapter
+        .base()
+        .map(ModelSnapshot::identity)
+        .equals(Optional.of(base.snapshot().identity()))) {
+      throw new IllegalArgumentException(
+          "%s is not the base of %s.".formatted(base.snapshot(), adapter));
+    }
+    ArtifactLayout layout = AdapterLayout.of(Checkpoint.of(adapter), base.layout(), maxRank);
+    return new QuantizationPlan(adapter, layout, base.gpuCount(), List.of());
   }
 
   private static ArtifactLayout layOut(ModelSnapshot snapshot, Recipe recipe, int gpuCount) {

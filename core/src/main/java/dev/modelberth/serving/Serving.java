@@ -1,6 +1,10 @@
 package dev.modelberth.serving;
 
 import dev.modelberth.chat.ModelChat;
+import dev.modelberth.deploy.Deployer;
+import dev.modelberth.deploy.Deployment;
+import dev.modelberth.deploy.DeploymentRequest;
+import dev.modelberth.deploy.SharingDeployer;
 import dev.modelberth.inference.Credentials;
 import dev.modelberth.inference.Endpoint;
 import dev.modelberth.pipeline.Reclaimer;
@@ -13,6 +17,7 @@ import dev.modelberth.source.ModelSource;
 import dev.modelberth.store.Artifact;
 import dev.modelberth.store.ArtifactStore;
 import java.util.Optional;
+import java.util.OptionalInt;
 
 /**
  * What a host lends to the stages of one submission, as {@code Stages.SERVING}. The built-in stages
@@ -62,4 +67,17 @@ public interface Serving {
    * @param servesUsers whether the submission is then deactivated
    */
   void stopWithHost(Resource resource, Reclaimer reclaimer, boolean servesUsers);
+
+  /**
+   * A deployer that attaches this submission's adapter to a shared server of the engine. Its
+   * request has the base as its artifact, and the adapter as its {@linkplain
+   * DeploymentRequest#adapters one}.
+   */
+  Deployer attaching(SharingDeployer engine);
+
+  /** How many other submissions share a deployment's base. Empty if it has a server of its own. */
+  OptionalInt neighbours(Deployment deployment);
+
+  /** Whether the host has asked for this submission to be merged and deployed alone. */
+  boolean hasGraduated();
 }

@@ -11,18 +11,24 @@ import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import dev.modelberth.deploy.DeploymentPlan;
 import dev.modelberth.deploy.DeploymentRefusedException;
 import dev.modelberth.deploy.DeploymentRequest;
+import dev.modelberth.deploy.SharedBase;
 import dev.modelberth.deploy.WeightNeeds;
 import dev.modelberth.fixtures.Checkout;
 import dev.modelberth.fixtures.cluster.TestCluster;
 import dev.modelberth.inference.GenerationParams;
 import dev.modelberth.quantize.Recipe;
 import dev.modelberth.source.ModelInfo;
+import dev.modelberth.store.ArtifactFormat;
 import dev.modelberth.store.ArtifactStore;
+import dev.modelberth.store.s3.S3Location;
+import dev.modelberth.store.s3.S3Store;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import java.util.zip.GZIPInputStream;
 import org.assertj.core.api.AbstractThrowableAssert;
@@ -31,6 +37,9 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.TestInstance.Lifecycle;
+import software.amazon.awssdk.auth.credentials.AwsBasicCredentials;
+import software.amazon.awssdk.auth.credentials.AwsCredentialsProvider;
+import software.amazon.awssdk.auth.credentials.StaticCredentialsProvider;
 
 @TestInstance(Lifecycle.PER_CLASS)
 @Tag("integration")
@@ -83,6 +92,42 @@ class KServePlanTest {
         .contains("serving.kserve.io/deploymentMode: \"Standard\"")
         .contains("serving.kserve.io/storageSecretName: \"store\"");
     assertThat(test.workloads()).isEmpty();
+  }
+
+  @Test
+  void aSharedBaseFetchesItsAdaptersFromWhereThePodsSeeTheStore() throws IOException {
+    S3Location location =
+        new S3Location(
+            "s3://models/", Optional.of(URI.create("http://127.0.0.1:1")), "us-east-1", true, true);
+    AwsCredentialsProvider keys =
+        StaticCredentialsProvider.create(AwsBasicCredentials.create("a", "b"));
+    try (S3Store store = S3Store.builder(location).credentials(keys).build()) {
+      DeploymentRequest request =
+          request("base-0")
+              .plannedArtifact("s3://models/w4a16-abc", store)
+              .sharedBase(SharedBase.defaults(), List.of())
+              .build();
+      KServe kserve =
+          kserve(TWO_GPUS)
+              .storageSecret("store")
+              .storeEndpoint(URI.create("http://minio.storage:9000"))
+              .build();
+
+      JsonNode model =
+          new YAMLMapper()
+              .readTree(kserve.plan(request).manifests().get(0))
+              .at("/spec/predictor/model");
+
+      assertThat(model.get("args").toString())
+          .contains("--enable-lora", "--max-loras=32", "--max-lora-rank=64");
+      assertThat(model.at("/command/2").asText()).contains("register_resolver");
+      assertThat(model.get("env").toString())
+          .contains("minio.storage:9000")
+          .doesNotContain("127.0.0.1");
+      assertThat(model.at("/envFrom/0/secretRef/name").asText()).isEqualTo("store");
+      assertThat(kserve.whyNotShared(NEMO, COMPRESSED_TENSORS, store)).isEmpty();
+      assertThat(kserve.whyNotShared(NEMO, ArtifactFormat.GGUF, store)).isPresent();
+    }
   }
 
   @Test

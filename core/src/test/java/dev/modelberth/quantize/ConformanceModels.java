@@ -4,7 +4,9 @@ import dev.modelberth.fixtures.TinyAdapters;
 import dev.modelberth.fixtures.TinyModels;
 import dev.modelberth.fixtures.TinyModels.Family;
 import dev.modelberth.fixtures.TinyWeights;
+import dev.modelberth.source.ModelSnapshot;
 import dev.modelberth.source.ModelSource;
+import dev.modelberth.store.Artifact;
 import dev.modelberth.store.ArtifactStore;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -16,6 +18,10 @@ import java.util.Map;
 
 /** The models that are compared with transformers. scripts/conformance runs this class. */
 public final class ConformanceModels {
+  /** The adapters that engines apply beside their base. */
+  static final List<String> SHAREABLE =
+      List.of("lora", "rslora-patterns", "lora-phi3", "lora-gemma3");
+
   private ConformanceModels() {}
 
   /** Every family, and each other way that a repository may spell or store one. */
@@ -155,7 +161,20 @@ public final class ConformanceModels {
       writeArtifacts(source);
       Files.move(
           quantize(source, Recipe.asIs(), folder.resolve("store")), folder.resolve("merged"));
+      if (SHAREABLE.contains(adapter.getKey())) {
+        writeUnmerged(source, folder);
+      }
     }
+  }
+
+  private static void writeUnmerged(Path source, Path folder) throws IOException {
+    ModelSnapshot adapter =
+        ModelSource.local().withBase(ModelSource.local().resolve(source.toString()));
+    Quantizer quantizer = Quantizer.create();
+    QuantizationPlan base = quantizer.plan(adapter.base().orElseThrow(), Recipe.asIs());
+    ArtifactStore store = ArtifactStore.folder(folder.resolve("store"));
+    Artifact factors = quantizer.run(quantizer.planAdapter(adapter, base, 8), store).artifact();
+    Files.move(Path.of(factors.location()), folder.resolve("unmerged"));
   }
 
   private static void writeArtifacts(Path source) throws IOException {

@@ -25,6 +25,7 @@ final class Invariants {
   static void check(DataSource source, World world) {
     try (Registry registry = Registry.open(source, Clock.systemUTC())) {
       List<String> recorded = new ArrayList<>();
+      registry.servers().servers().forEach(shared -> recorded.add("server-" + shared.name()));
       for (StoredSubmission stored :
           registry.submissions().list(SubmissionQuery.all().withLimit(10_000))) {
         List<RunState> runs = registry.journal().runsOf(stored.id());

@@ -65,11 +65,10 @@ class ArchitectureTest {
               "source",
               "store",
               "inference"),
-          uses("metrics", "pipeline", "chat", "route"),
-          uses("serving", "route", "pipeline", "chat", "score", "source", "store", "inference"),
-          uses(
-              "internal.stages",
-              "route",
+uses("metrics", "pipeline", "chat", "route"),
+uses("internal.sharing", "internal.stages", "registry", "pipeline", "deploy", "store", "inference"),
+uses("serving", "route", "deploy", "pipeline", "chat", "score", "source", "store", "inference"),
+uses("internal.stages", "route", "kubernetes",
               "replies",
               "serving",
               "pipeline",
@@ -90,6 +89,8 @@ class ArchitectureTest {
               "route",
               "replies",
               "internal.stages",
+              "internal.sharing",
+              "deploy",
               "serving",
               "registry",
               "pipeline",
@@ -103,6 +104,9 @@ class ArchitectureTest {
           uses(
               "internal.lifecycle",
               "internal.stages",
+              "internal.sharing",
+              "deploy",
+              "inference",
               "internal.serving",
               "registry",
               "pipeline",
@@ -198,7 +202,8 @@ class ArchitectureTest {
         .resideInAPackage(ROOT + ".internal.stages")
         .should()
         .dependOnClassesThat()
-        .resideInAnyPackage(ROOT + ".registry.internal", ROOT + ".internal.serving")
+        .resideInAnyPackage(
+            ROOT + ".registry.internal", ROOT + ".internal.serving", ROOT + ".internal.sharing")
         .check(LIBRARY);
     for (Field key : StageKeys.class.getFields()) {
       assertThat(Stages.class.getField(key.getName()).get(null)).isSameAs(key.get(null));

@@ -2,6 +2,7 @@ package dev.modelberth.inference;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.util.RawValue;
 import dev.modelberth.inference.internal.Json;
 import java.net.URI;
 import java.util.Collections;
@@ -20,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * credential, never the secret.
  */
 public final class Endpoint {
-  private static final int VERSION = 1;
+  private static final int VERSION = 2;
   private static final Pattern HEADER_NAME = Pattern.compile("[A-Za-z0-9!#$%&'*+.^_`|~-]+");
   private static final Pattern HEADER_VALUE = Pattern.compile("[\\t\\x20-\\x7e]*");
   private static final Pattern PATH = Pattern.compile("(/[A-Za-z0-9._~:@%-]+)*");
@@ -32,6 +33,7 @@ public final class Endpoint {
   private final Dialect dialect;
   private final String pathPrefix;
   private final Map<String, String> headers;
+  private final Map<String, String> fields;
   private final @Nullable String credential;
   private final @Nullable String credentialHeader;
 
@@ -41,6 +43,7 @@ public final class Endpoint {
     dialect = builder.dialect;
     pathPrefix = builder.pathPrefix;
     headers = Collections.unmodifiableMap(new TreeMap<>(builder.headers));
+    fields = Collections.unmodifiableMap(new TreeMap<>(builder.fields));
     credential = builder.credential;
     credentialHeader = builder.credentialHeader;
   }
@@ -72,6 +75,9 @@ public final class Endpoint {
     node.path("headers")
         .properties()
         .forEach(h -> builder.header(h.getKey(), h.getValue().asText()));
+    node.path("fields")
+        .properties()
+        .forEach(f -> builder.field(f.getKey(), f.getValue().toString()));
     builder.credential = node.path("credential").textValue();
     if (node.hasNonNull("credential_header")) {
       builder.credentialHeader = headerName(node.path("credential_header").asText());
@@ -102,6 +108,11 @@ public final class Endpoint {
     return headers;
   }
 
+  /** What is added to the body of every request for a completion: JSON values by name. */
+  public Map<String, String> fields() {
+    return fields;
+  }
+
   /** The name that {@link Credentials} are asked for. */
   public Optional<String> credential() {
     return Optional.ofNullable(credential);
@@ -120,6 +131,7 @@ public final class Endpoint {
   public Builder toBuilder() {
     Builder builder = new Builder(url, model).dialect(dialect).pathPrefix(pathPrefix);
     builder.headers.putAll(headers);
+    builder.fields.putAll(fields);
     builder.credential = credential;
     builder.credentialHeader = credentialHeader;
     return builder;
@@ -129,7 +141,8 @@ public final class Endpoint {
   public String toJson() {
     ObjectNode node =
         Json.object()
-            .put("version", VERSION)
+            // A reader that knows no fields would call another model, so it must refuse them.
+            .put("version", fields.isEmpty() ? 1 : VERSION)
             .put("url", url.toString())
             .put("model", model)
             .put("dialect", Json.name(dialect))
@@ -137,6 +150,8 @@ public final class Endpoint {
             .put("credential", credential)
             .put("credential_header", credentialHeader);
     headers.forEach(node.putObject("headers")::put);
+    fields.forEach(
+        (name, json) -> node.withObjectProperty("fields").putRawValue(name, new RawValue(json)));
     return node.toString();
   }
 
@@ -148,13 +163,15 @@ public final class Endpoint {
         && dialect == that.dialect
         && pathPrefix.equals(that.pathPrefix)
         && headers.equals(that.headers)
+        && fields.equals(that.fields)
         && Objects.equals(credential, that.credential)
         && Objects.equals(credentialHeader, that.credentialHeader);
   }
 
   @Override
   public int hashCode() {
-    return Objects.hash(url, model, dialect, pathPrefix, headers, credential, credentialHeader);
+    return Objects.hash(
+        url, model, dialect, pathPrefix, headers, fields, credential, credentialHeader);
   }
 
   @Override
@@ -194,19 +211,30 @@ public final class Endpoint {
   /** Builds an {@link Endpoint}. Each method refuses a bad value at once. */
   public static final class Builder {
     private final URI url;
-    private final String model;
+    private String model;
     private final Map<String, String> headers = new TreeMap<>();
+    private final Map<String, String> fields = new TreeMap<>();
     private Dialect dialect = Dialect.OPENAI;
     private String pathPrefix = "";
     private @Nullable String credential;
     private @Nullable String credentialHeader;
 
     private Builder(URI url, String model) {
+      this.url = url;
+      this.model = requireName(model);
+    }
+
+    /** Names another model of the same server. */
+    public Builder model(String model) {
+      this.model = requireName(model);
+      return this;
+    }
+
+    private String requireName(String model) {
       if (model.isBlank()) {
         throw new IllegalArgumentException("The endpoint at " + url + " needs a model name.");
       }
-      this.url = url;
-      this.model = model;
+      return model;
     }
 
     /** The default is {@link Dialect#OPENAI}. */
@@ -239,6 +267,18 @@ public final class Endpoint {
         throw new IllegalArgumentException("The " + name + " header must be one line of ASCII.");
       }
       headers.put(key, value.strip());
+      return this;
+    }
+
+    /**
+     * Adds a field to the body of every request for a completion, such as llama-server's {@code
+     * lora}. It is for fields that the client does not write itself.
+     *
+     * @param json one JSON value
+     */
+    public Builder field(String name, String json) {
+      JsonNode holder = Json.readObject("{\"value\":" + json + "}", "field " + name);
+      fields.put(name, holder.required("value").toString());
       return this;
     }
 

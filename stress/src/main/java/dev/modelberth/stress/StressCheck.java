@@ -281,6 +281,12 @@ public final class StressCheck {
       return this;
     }
 
+    /** Notes in the result how many other models share the server. Default: none. */
+    public Builder neighbours(int count) {
+      settings.neighbours = Checks.within("The number of neighbours", count, 0, Integer.MAX_VALUE);
+      return this;
+    }
+
     /**
      * Reports progress on the thread that called {@code run}, up to ten times a second. An
      * exception from the listener is logged, and the run goes on.

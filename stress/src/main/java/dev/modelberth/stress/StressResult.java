@@ -151,6 +151,11 @@ public final class StressResult {
     return figures.warmUp();
   }
 
+  /** How many other models shared the server, as the adapters of one base do. */
+  public int neighbours() {
+    return figures.setup().neighbours();
+  }
+
   /** The seed that repeats this run's generated prompts and Poisson gaps. */
   public long seed() {
     return figures.setup().seed();

@@ -138,6 +138,9 @@ final class StressResultJson {
         .put("stream", setup.stream())
         .put("seed", setup.seed())
         .put("confidence", setup.confidence());
+    if (setup.neighbours() > 0) {
+      node.put("neighbours", setup.neighbours());
+    }
   }
 
   private static Figures.Setup readSetup(JsonNode node) {
@@ -151,7 +154,8 @@ final class StressResultJson {
               node.path("level").asDouble()),
           node.path("stream").asBoolean(),
           node.path("seed").asLong(),
-          node.path("confidence").asDouble());
+          node.path("confidence").asDouble(),
+          node.path("neighbours").asInt());
     } catch (DateTimeParseException e) {
       throw new IllegalArgumentException("This is no stored stress result: it has no start.", e);
     }

@@ -2,6 +2,7 @@ package dev.modelberth.inference;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -69,5 +70,18 @@ class EndpointTest {
         .isThrownBy(
             () -> Endpoint.parse(endpoint.toJson().replace("\"version\":1", "\"version\":7")))
         .withMessageContaining("endpoint has version 7");
+  }
+
+  @Test
+  void fieldsAreStoredInAVersionThatOlderReadersRefuse() {
+    Endpoint plain = Endpoint.of("http://127.0.0.1:1", "model");
+    Endpoint adapted = plain.toBuilder().field("lora", "[ {\"id\": 2} ]").build();
+
+    assertThat(plain.toJson()).startsWith("{\"version\":1,");
+    assertThat(adapted.toJson()).startsWith("{\"version\":2,");
+    assertThat(Endpoint.parse(adapted.toJson())).isEqualTo(adapted).isNotEqualTo(plain);
+    assertThat(adapted.fields()).containsEntry("lora", "[{\"id\":2}]");
+    assertThatThrownBy(() -> plain.toBuilder().field("lora", "["))
+        .hasMessageContaining("field lora");
   }
 }

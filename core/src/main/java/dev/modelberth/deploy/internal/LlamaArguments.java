@@ -1,12 +1,16 @@
 package dev.modelberth.deploy.internal;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.modelberth.deploy.DeploymentRefusedException;
 import dev.modelberth.deploy.DeploymentRequest;
+import dev.modelberth.inference.Endpoint;
 import dev.modelberth.inference.GenerationParams;
 import dev.modelberth.source.ModelInfo;
 import dev.modelberth.store.Artifact;
 import dev.modelberth.store.ArtifactFile;
 import dev.modelberth.store.ArtifactFormat;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -14,6 +18,8 @@ import java.util.OptionalInt;
 
 /** The options of llama-server that follow from a request, wherever it runs. */
 public final class LlamaArguments {
+  public static final String ADAPTERS_OFF = "--lora-init-without-apply";
+
   private static final int DEFAULT_SLOTS = 4;
 
   /** llama.cpp pads each slot's context to a multiple of this. */
@@ -64,6 +70,26 @@ public final class LlamaArguments {
               .formatted(artifact.location(), files.isEmpty() ? "none" : String.join(", ", files)));
     }
     return files.get(0);
+  }
+
+  /** The options that load adapters. A request says which one it wants by its place here. */
+  public static List<String> adapters(List<Path> files) {
+    // The list is read as a row of CSV.
+    String row =
+        files.stream()
+            .map(file -> '"' + file.toString().replace("\"", "\"\"") + '"')
+            .collect(joining(","));
+    return files.isEmpty() ? List.of() : List.of(ADAPTERS_OFF, "--lora", row);
+  }
+
+  /**
+   * The endpoint with one adapter at that scale, and all others off. A request that names none may
+   * get them all, and keeps the cached prompt of whichever came before it.
+   */
+  public static Endpoint applying(Endpoint server, int adapter, int scale) {
+    return server.toBuilder()
+        .field("lora", "[{\"id\":" + adapter + ",\"scale\":" + scale + "}]")
+        .build();
   }
 
   /** How many sequences the server works on at once. */

@@ -3,6 +3,7 @@ package dev.modelberth.internal.lifecycle;
 import static java.util.stream.Collectors.toSet;
 
 import dev.modelberth.internal.lifecycle.MaintenancePass.Kind;
+import dev.modelberth.internal.sharing.SharedServers;
 import dev.modelberth.internal.stages.StageKeys;
 import dev.modelberth.internal.stages.UploadStage;
 import dev.modelberth.pipeline.StageKey;
@@ -20,6 +21,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
@@ -38,6 +40,7 @@ public final class ArtifactSweep {
   private final LifecycleStore lifecycle;
   private final FactStore facts;
   private final Workflows workflows;
+  private final SharedServers shared;
 
   /** How far each store has been swept, so that a pass looks only at what has ended since. */
   private final Map<ArtifactStore, Swept> swept = new ConcurrentHashMap<>();
@@ -46,7 +49,9 @@ public final class ArtifactSweep {
 
   private record Swept(Instant cutoff, Instant at) {}
 
-  public ArtifactSweep(LifecycleStore lifecycle, FactStore facts, Workflows workflows) {
+  public ArtifactSweep(
+      LifecycleStore lifecycle, FactStore facts, Workflows workflows, SharedServers shared) {
+    this.shared = shared;
     this.lifecycle = lifecycle;
     this.facts = facts;
     this.workflows = workflows;
@@ -75,7 +80,7 @@ public final class ArtifactSweep {
     for (Artifact artifact : unused.values()) {
       if (!stored.contains(artifact.id())) {
         continue;
-      } else if (mayBeWanted(artifact, started)) {
+      } else if (shared.needs(artifact.id()) || mayBeWanted(artifact, started)) {
         postponed = true;
         continue;
       } else if (!pass.preview()) {
@@ -123,10 +128,9 @@ public final class ArtifactSweep {
   private boolean mayBeWanted(Artifact artifact, Instant started) {
     for (StoredSubmission changing : lifecycle.changingSince(started)) {
       for (StageKey<Artifact> key : keys(changing.pipeline().flatMap(workflows::find).stream())) {
-        if (facts
-            .find(changing.id(), key)
-            .map(used -> used.id().equals(artifact.id()))
-            .orElse(true)) {
+        Optional<Artifact> used = facts.find(changing.id(), key);
+        // Most runs never have a base, and one that will has it with its artifact.
+        if (used.map(it -> it.id().equals(artifact.id())).orElse(!key.equals(StageKeys.BASE))) {
           return true;
         }
       }
@@ -139,7 +143,8 @@ public final class ArtifactSweep {
    */
   private static List<StageKey<Artifact>> keys(Stream<Workflow> pipelines) {
     return Stream.concat(
-            Stream.of(StageKeys.ARTIFACT), uploads(pipelines).map(UploadStage::produces))
+            Stream.of(StageKeys.ARTIFACT, StageKeys.BASE),
+            uploads(pipelines).map(UploadStage::produces))
         .distinct()
         .toList();
   }

@@ -1,9 +1,12 @@
 package dev.modelberth.internal.lifecycle;
 
+import dev.modelberth.internal.Failures;
+import static java.util.Objects.requireNonNull;
 import dev.modelberth.deploy.Deployer;
 import dev.modelberth.deploy.Deployment;
 import dev.modelberth.internal.base.Threads;
 import dev.modelberth.internal.lifecycle.MaintenancePass.Kind;
+import dev.modelberth.internal.sharing.SharedServers;
 import dev.modelberth.internal.stages.DeployStage;
 import dev.modelberth.internal.stages.RestartStage;
 import dev.modelberth.pipeline.RunStatus;
@@ -32,7 +35,11 @@ import java.util.concurrent.TimeUnit;
  * nothing, so a wrong "no" costs a healthy model nothing.
  */
 public record HealthCheck(
-    Releases releases, FactStore facts, LifecycleStore lifecycle, Clock clock) {
+    Releases releases,
+    FactStore facts,
+    LifecycleStore lifecycle,
+    SharedServers shared,
+    Clock clock) {
   private static final int PARALLEL_PROBES = 16;
   private static final int REJECTIONS_BEFORE_FAILING = 3;
   private static final Duration FIRST_PAUSE = Duration.ofSeconds(5);
@@ -85,7 +92,9 @@ public record HealthCheck(
     for (RestartStage stage : restart.stages(RestartStage.class)) {
       DeployStage deploy = stage.deploy();
       Optional<Deployment> serving = facts.findInService(id, deploy.deploymentKey());
-      Optional<Deployer> deployer = serving.flatMap(found -> deploy.reaching(found.ref()));
+      Optional<Deployer> deployer =
+          serving.flatMap(
+              found -> deploy.reaching(found.ref(), engine -> shared.attaching(id, engine)));
       if (deployer.isPresent()
           && (hasMoved(id, deploy, serving.orElseThrow())
               || !deployer.get().isServing(serving.orElseThrow().ref()))) {
@@ -113,7 +122,7 @@ public record HealthCheck(
       }
     } catch (ExecutionException e) {
       throw new IllegalStateException(
-          "could not find out whether it answers: " + e.getCause().getMessage(), e);
+          "could not find out whether it answers: " + Failures.describe(requireNonNull(e.getCause())), e);
     }
     List<RunState> restarts = restartsOfThisDeployment(model.runs());
     String lastCause = restarts.isEmpty() ? "" : restarts.get(restarts.size() - 1).cause();

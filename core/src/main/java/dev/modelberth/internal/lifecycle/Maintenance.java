@@ -3,11 +3,13 @@ package dev.modelberth.internal.lifecycle;
 import dev.modelberth.arena.RetirementPolicy;
 import dev.modelberth.internal.lifecycle.MaintenancePass.Kind;
 import dev.modelberth.internal.serving.Chats;
+import dev.modelberth.internal.sharing.SharedServers;
 import dev.modelberth.pipeline.internal.Engine;
 import dev.modelberth.pipeline.internal.Journal;
 import dev.modelberth.pipeline.internal.JournalEntry;
 import dev.modelberth.pipeline.internal.RunState;
 import dev.modelberth.registry.internal.BattleStore;
+import dev.modelberth.registry.internal.SharedServerStore;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
@@ -21,6 +23,7 @@ public record Maintenance(
     Chats chats,
     HealthCheck health,
     BlendStatus blends,
+    SharedServers shared,
     Retirement retirement,
     OrphanSweep orphans,
     ArtifactSweep artifacts,
@@ -41,6 +44,7 @@ public record Maintenance(
         .ifPresent(
             grace -> pass.attempt("teardown", () -> retirement.tearDown(pass, before(grace))));
     pass.attempt("ratings", () -> retirement.refitAndRetire(pass, clock.instant()));
+    pass.attempt("shared bases", () -> tidySharedServers(pass));
     pass.attempt("orphans", () -> orphans.sweep(pass));
     policy
         .removeArtifactsAfter()
@@ -74,6 +78,23 @@ public record Maintenance(
     for (JournalEntry.Reclaimed outcome : engine.cleanUp(null)) {
       Kind kind = outcome.error().isEmpty() ? Kind.RECLAIMED : Kind.FAILED;
       pass.report(kind, outcome.owned().resource().toString(), outcome.error());
+    }
+  }
+
+  private void tidySharedServers(MaintenancePass pass) {
+    if (!pass.preview()) {
+      shared
+          .scattered()
+          .forEach(lineage -> pass.attempt(lineage, () -> shared.consolidate(lineage)));
+    }
+    for (SharedServerStore.Server server : shared.store().expired()) {
+      pass.attempt(
+          server.name(),
+          () -> {
+            if (pass.preview() || shared.removeIfExpired(server)) {
+              pass.report(Kind.RECLAIMED, server.name(), "no adapter uses this base");
+            }
+          });
     }
   }
 

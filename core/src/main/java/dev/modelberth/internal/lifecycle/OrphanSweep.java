@@ -1,6 +1,7 @@
 package dev.modelberth.internal.lifecycle;
 
 import dev.modelberth.internal.lifecycle.MaintenancePass.Kind;
+import dev.modelberth.internal.sharing.SharedServers;
 import dev.modelberth.pipeline.Installation;
 import dev.modelberth.pipeline.Reclaimer;
 import dev.modelberth.pipeline.Resource;
@@ -23,6 +24,7 @@ public record OrphanSweep(
     Installation installation,
     JdbcJournal journal,
     Workflows workflows,
+    SharedServers shared,
     Map<String, Reclaimer> reclaimers) {
   void sweep(MaintenancePass pass) {
     Set<String> seen = new HashSet<>();
@@ -35,7 +37,7 @@ public record OrphanSweep(
           "listing of " + kind.getKey(),
           () -> existing.addAll(kind.getValue().existing(installation)));
       for (Resource resource : existing) {
-        if (seen.add(resource.toString()) && !journal.knows(resource)) {
+        if (seen.add(resource.toString()) && !journal.knows(resource) && !shared.knows(resource)) {
           pass.attempt(resource.toString(), () -> remove(pass, resource, kind.getValue()));
         }
       }

@@ -1,6 +1,7 @@
 package dev.modelberth.internal.lifecycle;
 
 import dev.modelberth.internal.serving.Chats;
+import dev.modelberth.internal.sharing.SharedServers;
 import dev.modelberth.pipeline.Run;
 import dev.modelberth.pipeline.internal.Engine;
 import dev.modelberth.pipeline.internal.ResourceRecord;
@@ -27,7 +28,8 @@ public record Releases(
     Workflows workflows,
     Engine engine,
     Chats chats,
-    BlendStatus blends) {
+    BlendStatus blends,
+    SharedServers shared) {
   private static final Duration RESTART_WAIT = Duration.ofSeconds(30);
 
   public Run submit(
@@ -58,6 +60,19 @@ public record Releases(
             .orElseThrow(() -> new WrongStatusException(id, SubmissionStatus.PENDING, "redeploy"));
     cancelFollowUps(id);
     return engine.run(runId, pipeline);
+  }
+
+  public Run graduate(String id, String actor, String reason) {
+    StoredSubmission stored = submissions.get(id);
+    if (stored.status() != SubmissionStatus.DEPLOYED) {
+      throw new WrongStatusException(id, stored.status(), "graduate");
+    } else if (!shared.isAttached(id)) {
+      throw new IllegalArgumentException(
+          id + " shares no base, so it has nothing to graduate from.");
+    }
+    Workflow unused = pipelineOf(stored, "graduate");
+    shared.graduate(id);
+    return redeploy(id, actor, reason);
   }
 
   /**

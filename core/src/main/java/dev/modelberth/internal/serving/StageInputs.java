@@ -1,8 +1,12 @@
 package dev.modelberth.internal.serving;
 
 import dev.modelberth.chat.ModelChat;
+import dev.modelberth.deploy.Deployer;
+import dev.modelberth.deploy.Deployment;
+import dev.modelberth.deploy.SharingDeployer;
 import dev.modelberth.inference.Credentials;
 import dev.modelberth.inference.Endpoint;
+import dev.modelberth.internal.sharing.SharedServers;
 import dev.modelberth.internal.stages.StageKeys;
 import dev.modelberth.pipeline.Installation;
 import dev.modelberth.pipeline.Reclaimer;
@@ -21,6 +25,7 @@ import dev.modelberth.store.ArtifactStore;
 import dev.modelberth.submission.Submission;
 import dev.modelberth.submission.internal.SubmissionIds;
 import java.util.Optional;
+import java.util.OptionalInt;
 
 /** Gives the stages of a run their inputs. */
 public record StageInputs(
@@ -30,10 +35,10 @@ public record StageInputs(
     Chats chats,
     Classifiers classifiers,
     HostBoundResources hostBound,
-    HostRoutes routes) {
+HostRoutes routes, SharedServers shared) {
   /** For a stored submission. */
   public RunInputs forRun(String id) {
-    return common(id)
+    return common(id, true)
         .provide(StageKeys.SUBMISSION, values -> submission(id, values))
         .provide(StageKeys.SOURCE, values -> models.pinned(id, submissions.get(id).submission()))
         .provide(
@@ -50,7 +55,7 @@ public record StageInputs(
 
   /** For a plan alone, which stores nothing. */
   public RunInputs forPlan(Submission submission) {
-    return common(SubmissionIds.of(SubmissionIds.nameOf(submission.repository()), 1))
+    return common(SubmissionIds.of(SubmissionIds.nameOf(submission.repository()), 1), false)
         .provide(
             StageKeys.SUBMISSION,
             values ->
@@ -72,15 +77,20 @@ public record StageInputs(
         .orElse(stored);
   }
 
-  private RunInputs common(String id) {
-    return new RunInputs(id, installation).provide(StageKeys.SERVING, RunServing::new);
+  private RunInputs common(String id, boolean stored) {
+    return new RunInputs(id, installation)
+        .provide(StageKeys.SERVING, values -> new RunServing(values, stored));
   }
 
   private final class RunServing implements Serving {
     private final Values values;
 
-    RunServing(Values values) {
+    /** A plan alone borrows the id of a first version, which may be another submission's. */
+    private final boolean stored;
+
+    RunServing(Values values, boolean stored) {
       this.values = values;
+      this.stored = stored;
     }
 
     @Override
@@ -109,7 +119,24 @@ public record StageInputs(
 
     @Override
     public <T> Optional<T> inService(StageKey<T> key) {
-      return classifiers.facts().findInService(values.submissionId(), key);
+      return stored
+          ? classifiers.facts().findInService(values.submissionId(), key)
+          : Optional.empty();
+    }
+
+    @Override
+    public Deployer attaching(SharingDeployer engine) {
+      return shared.attaching(values.submissionId(), engine);
+    }
+
+    @Override
+    public OptionalInt neighbours(Deployment deployment) {
+      return shared.neighbours(deployment.ref());
+    }
+
+    @Override
+    public boolean hasGraduated() {
+      return stored && shared.hasGraduated(values.submissionId());
     }
 
     @Override

@@ -90,7 +90,11 @@ public final class Traffic implements ChatCatalog {
 
   /** Returns when no living host has a reply in progress where a submission no longer serves. */
   public void drain(String id) {
-    chats.drain(id);
+    drainAll(List.of(id));
+  }
+
+  public void drainAll(List<String> ids) {
+    ids.forEach(chats::drain);
     try {
       presence.awaitAllHosts();
     } catch (InterruptedException e) {

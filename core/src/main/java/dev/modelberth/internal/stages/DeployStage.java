@@ -6,6 +6,9 @@ import dev.modelberth.deploy.DeploymentListener;
 import dev.modelberth.deploy.DeploymentPlan;
 import dev.modelberth.deploy.DeploymentRef;
 import dev.modelberth.deploy.DeploymentRequest;
+import dev.modelberth.deploy.SharedBase;
+import dev.modelberth.deploy.SharingDeployer;
+import dev.modelberth.deploy.internal.Fingerprint;
 import dev.modelberth.inference.Endpoint;
 import dev.modelberth.internal.Digests;
 import dev.modelberth.internal.Failures;
@@ -29,16 +32,23 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
-/** Serves the model with the first deployer that applies. */
+/**
+ * Serves the model with the first deployer that applies.
+ *
+ * @param shared present if an adapter may be attached to a shared base
+ */
 public record DeployStage(
     String name,
     StageKey<Artifact> artifact,
     StageKey<Endpoint> produces,
     String deployment,
     Lifetime lifetime,
-    List<Deployer> deployers)
+    List<Deployer> deployers,
+    Optional<SharedBase> shared)
     implements Stage<Endpoint> {
   private static final StageKey<Choice> CHOICE = StageKey.unstored("modelberth.deploy.choice");
 
@@ -60,6 +70,11 @@ public record DeployStage(
     }
   }
 
+  public DeployStage sharing(SharedBase options) {
+    return new DeployStage(
+        name, artifact, produces, deployment, lifetime, deployers, Optional.of(options));
+  }
+
   @Override
   public Set<StageKey<?>> needs() {
     return deployers.stream().anyMatch(Deployer::needsArtifact) ? Set.of(artifact) : Set.of();
@@ -70,7 +85,8 @@ public record DeployStage(
     String kinds = deployers.stream().map(Deployer::kind).collect(Collectors.joining(", "));
     return kinds
         + (deployment.isEmpty() ? "" : " as " + deployment)
-        + (lifetime == Lifetime.RUN ? " for the run" : "");
+        + (lifetime == Lifetime.RUN ? " for the run" : "")
+        + (shared.isPresent() ? " on a shared base" : "");
   }
 
   @Override
@@ -88,17 +104,30 @@ public record DeployStage(
   public void plan(PlanContext context) {
     DeploymentRequest usual = planned(context, usualName(context));
     List<String> skipped = new ArrayList<>();
-    for (Deployer deployer : deployers) {
+    Optional<SharedUpload> adapter = context.find(StageKeys.beside(artifact, SharedUpload.PLANNED));
+    for (Deployer engine : deployers) {
+      Deployer deployer =
+          adapter.isEmpty()
+              ? engine
+              : context.get(StageKeys.SERVING).attaching((SharingDeployer) engine);
       DeploymentPlan plan = deployer.plan(usual);
       if (plan.skipReason().isEmpty()) {
-        String fingerprint = fingerprint(deployer, usual, plan);
-        String chosen = chooseName(context, fingerprint);
+        String fingerprint =
+            Fingerprint.of(deployer, usual, plan)
+                + adapter.map(it -> it.adapter().artifactId()).orElse("");
+        // Checks on a llama-server with users would starve them, so a redeploy gets a new one.
+        boolean mayAdopt = adapter.isEmpty() || ((SharingDeployer) engine).loadsWhileServing();
+        String chosen = chooseName(context, fingerprint, mayAdopt);
         if (!chosen.equals(usual.name())) {
           plan = deployer.plan(planned(context, chosen));
         }
         context.publish(
             StageKeys.beside(produces, CHOICE), new Choice(deployer, skipped, chosen, fingerprint));
         skipped.forEach(reason -> context.note("skipped " + reason));
+        adapter.ifPresent(
+            unused ->
+                context.note(
+                    "attached to a server of its base, which takes " + shared.orElseThrow()));
         plan.notes().forEach(context::note);
         for (int i = 0; i < plan.manifests().size(); i++) {
           context.manifest(
@@ -126,8 +155,12 @@ public record DeployStage(
       throws InterruptedException {
     DeploymentRequest.Builder builder = request(context, deploymentName);
     if (deployer.needsArtifact()) {
+      Artifact uploaded = context.get(artifact);
+      Optional<Artifact> base = context.find(StageKeys.beside(artifact, StageKeys.BASE));
       builder.artifact(
-          context.get(artifact), context.get(StageKeys.beside(artifact, StageKeys.STORE)));
+          base.orElse(uploaded), context.get(StageKeys.beside(artifact, StageKeys.STORE)));
+      base.ifPresent(
+          unused -> builder.sharedBase(shared.orElse(SharedBase.defaults()), List.of(uploaded)));
     }
     DeploymentRequest request = builder.build();
     DeploymentRef ref = deployer.locate(request);
@@ -144,21 +177,32 @@ public record DeployStage(
     return StageKeys.beside(produces, StageKeys.DEPLOYMENT);
   }
 
-  /** The deployer that can act on a deployment from this host, if any can. */
-  public Optional<Deployer> reaching(DeploymentRef ref) {
-    return deployers.stream().filter(deployer -> deployer.reaches(ref)).findFirst();
+  /**
+   * The deployer that can act on a deployment from this host, if any can.
+   *
+   * @param attaching gives the deployer of an adapter on an engine's shared base
+   */
+  public Optional<Deployer> reaching(
+      DeploymentRef ref, Function<SharingDeployer, Deployer> attaching) {
+    return deployers.stream()
+        .flatMap(
+            deployer ->
+                deployer instanceof SharingDeployer sharing
+                    ? Stream.of(deployer, attaching.apply(sharing))
+                    : Stream.of(deployer))
+        .filter(deployer -> deployer.reaches(ref))
+        .findFirst();
   }
 
   @Override
   public boolean isValid(Endpoint endpoint, Values values) throws InterruptedException {
     DeploymentRef ref = values.find(deploymentKey()).orElseThrow().ref();
-    for (Deployer deployer : deployers) {
-      if (deployer.reaches(ref) && deployer.isServing(ref)) {
-        bindToHost(values, deployer, ref);
-        return true;
-      }
+    Optional<Deployer> deployer = reaching(ref, values.get(StageKeys.SERVING)::attaching);
+    if (deployer.isEmpty() || !deployer.get().isServing(ref)) {
+      return false;
     }
-    return false;
+    bindToHost(values, deployer.get(), ref);
+    return true;
   }
 
   private void bindToHost(Values values, Deployer deployer, DeploymentRef ref) {
@@ -177,35 +221,33 @@ public record DeployStage(
   }
 
   /** A deployment that serves users is adopted if it would not change, and else is left alone. */
-  private String chooseName(Values values, String fingerprint) {
+  private String chooseName(Values values, String fingerprint, boolean mayAdopt) {
     Serving host = values.get(StageKeys.SERVING);
     Optional<Deployment> serving =
         lifetime == Lifetime.DEPLOYMENT ? host.inService(deploymentKey()) : Optional.empty();
     if (serving.isEmpty()) {
       return usualName(values);
     }
-    return host.inService(StageKeys.beside(produces, FINGERPRINT))
-            .filter(fingerprint::equals)
-            .isPresent()
-        ? serving.get().ref().name()
-        : usualName(values) + "-" + fingerprint.substring(0, 4);
-  }
-
-  private static String fingerprint(
-      Deployer deployer, DeploymentRequest request, DeploymentPlan plan) {
-    return Digests.sha256(
-        List.of(
-                deployer.locate(request).toJson(),
-                request.artifactLocation().orElse(""),
-                plan.notes(),
-                plan.manifests())
-            .toString());
+    String old = serving.get().ref().name();
+    if (mayAdopt
+        && host.inService(StageKeys.beside(produces, FINGERPRINT))
+            .equals(Optional.of(fingerprint))) {
+      return old;
+    }
+    return Stream.of("", "again")
+        .map(salt -> usualName(values) + "-" + Digests.sha256(fingerprint + salt).substring(0, 4))
+        .filter(candidate -> !candidate.equals(old))
+        .findFirst()
+        .orElseThrow();
   }
 
   private DeploymentRequest planned(Values values, String deploymentName) {
     DeploymentRequest.Builder request = request(values, deploymentName);
-    values
-        .find(StageKeys.beside(artifact, StageKeys.QUANTIZATION))
+    Optional<SharedUpload> adapter = values.find(StageKeys.beside(artifact, SharedUpload.PLANNED));
+    adapter.ifPresent(unused -> request.sharedBase(shared.orElseThrow(), List.of()));
+    adapter
+        .map(SharedUpload::base)
+        .or(() -> values.find(StageKeys.beside(artifact, StageKeys.QUANTIZATION)))
         .ifPresent(
             planned -> {
               ArtifactStore store = values.get(StageKeys.beside(artifact, StageKeys.STORE));

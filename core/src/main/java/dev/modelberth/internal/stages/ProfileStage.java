@@ -35,7 +35,8 @@ public record ProfileStage(
 
   @Override
   public ProfileResult run(StageContext context) throws InterruptedException {
-    Endpoint target = context.get(endpoint);
+    Endpoint target =
+        UserLoad.yielding(context.get(endpoint), UserLoad.neighbours(context, endpoint));
     ProfileResult result;
     try (ModelChat chat = context.get(StageKeys.SERVING).openChat(target)) {
       Profile.Builder profile = Profile.builder().check(UserLoad.check(context, chat).build());

@@ -72,7 +72,9 @@ public record RestartStage(DeployStage deploy, Optional<Stage<?>> upload)
     Deployment before =
         context.find(deploy.deploymentKey()).orElseThrow(() -> context.skip("it deployed nothing"));
     Deployer deployer =
-        deploy.reaching(before.ref()).orElseThrow(() -> context.skip("this host can't reach it"));
+        deploy
+            .reaching(before.ref(), context.get(StageKeys.SERVING)::attaching)
+            .orElseThrow(() -> context.skip("this host can't reach it"));
     try {
       return deploy.deploy(context, deployer, before.ref().name());
     } catch (RuntimeException e) {

@@ -31,6 +31,7 @@ public final class StageKeys {
       StageKey.unstored("modelberth.quantization");
   public static final StageKey<Artifact> ARTIFACT =
       StageKey.of("modelberth.artifact", Artifact.class);
+  public static final StageKey<Artifact> BASE = StageKey.of("modelberth.base", Artifact.class);
   public static final StageKey<ModelInfo> MODEL = StageKey.of("modelberth.model", ModelInfo.class);
   public static final StageKey<Endpoint> ENDPOINT =
       StageKey.of(Journal.ENDPOINT_KEY, Codec.of(Endpoint::toJson, Endpoint::parse));

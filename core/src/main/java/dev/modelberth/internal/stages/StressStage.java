@@ -8,6 +8,7 @@ import dev.modelberth.pipeline.StageContext;
 import dev.modelberth.pipeline.StageKey;
 import dev.modelberth.stress.StressCheck;
 import dev.modelberth.stress.StressResult;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 
@@ -32,11 +33,12 @@ public record StressStage(
 
   @Override
   public StressResult run(StageContext context) throws InterruptedException {
-    Endpoint target = Gate.toCheck(context, endpoint);
+    OptionalInt neighbours = UserLoad.neighbours(context, endpoint);
+    Endpoint target = UserLoad.yielding(Gate.toCheck(context, endpoint), neighbours);
     StressResult result;
     try (ModelChat chat = context.get(StageKeys.SERVING).openChat(target)) {
       StressCheck.Builder check = UserLoad.check(context, chat).progress(UserLoad.relay(context));
-      result = configure.apply(check).build().run(target);
+      result = configure.apply(check.neighbours(neighbours.orElse(0))).build().run(target);
     }
     if (result.interrupted()) {
       throw new InterruptedException("The check was interrupted.");

@@ -1,6 +1,5 @@
 package dev.modelberth.internal.stages;
 
-import dev.modelberth.deploy.Deployer;
 import dev.modelberth.deploy.WeightNeeds;
 import dev.modelberth.pipeline.PlanContext;
 import dev.modelberth.pipeline.Reclaimer;
@@ -13,6 +12,7 @@ import dev.modelberth.quantize.Quantizer;
 import dev.modelberth.quantize.Recipe;
 import dev.modelberth.source.ModelInfo;
 import dev.modelberth.source.ModelSnapshot;
+import dev.modelberth.source.ModelSource;
 import dev.modelberth.store.Artifact;
 import dev.modelberth.store.ArtifactStore;
 import dev.modelberth.store.Artifacts;
@@ -22,6 +22,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Fetches, quantizes and stores the model, unless the store has it already. */
 public record UploadStage(
@@ -30,17 +31,14 @@ public record UploadStage(
     Recipe recipe,
     ArtifactStore store,
     Uploader uploader,
-    List<Deployer> deployers)
+    List<DeployStage> deploys)
     implements Stage<Artifact> {
   private static final StageKey<Boolean> CLASSIFIER = StageKey.unstored("modelberth.classifier");
 
-  /** Tells it of the deployers of its artifact, whose hardware has a say in the weights. */
-  public UploadStage servedBy(List<DeployStage> deploys) {
-    List<Deployer> serving =
-        deploys.stream()
-            .filter(deploy -> deploy.artifact().equals(produces))
-            .flatMap(deploy -> deploy.deployers().stream())
-            .toList();
+  /** Tells it which stages deploy its artifact, since their hardware has a say in the weights. */
+  public UploadStage servedBy(List<DeployStage> all) {
+    List<DeployStage> serving =
+        all.stream().filter(deploy -> deploy.artifact().equals(produces)).toList();
     return new UploadStage(name, produces, recipe, store, uploader, serving);
   }
 
@@ -68,54 +66,87 @@ public record UploadStage(
     ModelSnapshot snapshot = context.get(StageKeys.SOURCE);
     ModelInfo model = ModelInfo.of(snapshot);
     WeightNeeds needs =
-        deployers.stream()
+        deploys.stream()
+            .flatMap(deploy -> deploy.deployers().stream())
             .flatMap(deployer -> deployer.needs(model).stream())
             .findFirst()
             .orElse(new WeightNeeds(1, Optional.empty()));
+    Recipe chosen = needs.recipe().orElse(recipe);
+    Optional<SharedUpload> shared =
+        SharedUpload.plan(context, deploys, chosen, needs.gpuCount(), store);
+    ModelSource source = context.get(StageKeys.SERVING).source();
     QuantizationPlan plan =
-        Quantizer.create()
-            .plan(
-                context.get(StageKeys.SERVING).source(),
-                snapshot,
-                needs.recipe().orElse(recipe),
-                needs.gpuCount());
+        shared
+            .map(SharedUpload::adapter)
+            .orElseGet(() -> Quantizer.create().plan(source, snapshot, chosen, needs.gpuCount()));
     context.publish(StageKeys.beside(produces, StageKeys.QUANTIZATION), plan);
     context.publish(StageKeys.beside(produces, StageKeys.STORE), store);
     context.publish(CLASSIFIER, model.classifier());
+    if (shared.isEmpty()) {
+      describe(context, plan.recipe().toString(), plan);
+      uploader.plan(context, new Upload(plan, store));
+      return;
+    }
+    context.publish(StageKeys.beside(produces, SharedUpload.PLANNED), shared.get());
+    describe(context, "an unmerged adapter", plan);
+    QuantizationPlan base = shared.get().base();
+    if (Artifacts.in(store).find(base.artifactId()).isPresent()) {
+      context.note(
+          "its shared base is stored at " + Artifacts.in(store).location(base.artifactId()));
+    } else {
+      describe(context, "its shared base, " + base.recipe(), base);
+      context.takeTurns(Artifacts.in(store).location(base.artifactId()));
+      uploader.plan(context, new Upload(base, store));
+    }
+  }
+
+  private void describe(PlanContext context, String what, QuantizationPlan plan) {
     context.bytes(plan.size());
     context.note(
         String.format(
             Locale.ROOT,
             "%s of %s with %,d parameters: %,.0f MB in %d files at %s",
-            plan.recipe(),
-            model.architecture(),
-            model.parameters(),
+            what,
+            plan.model().architecture(),
+            plan.model().parameters(),
             plan.size() / 1e6,
             plan.files().size(),
             Artifacts.in(store).location(plan.artifactId())));
     plan.warnings().forEach(context::warn);
-    uploader.plan(context, new Upload(plan, store));
   }
 
   @Override
   public Artifact run(StageContext context) throws Exception {
     QuantizationPlan plan = context.get(StageKeys.beside(produces, StageKeys.QUANTIZATION));
     context.attach(StageKeys.beside(produces, StageKeys.MODEL), plan.model());
-    Artifact artifact = reuseOrMake(plan, context);
+    Optional<SharedUpload> shared = context.find(StageKeys.beside(produces, SharedUpload.PLANNED));
+    boolean reused = true;
+    if (shared.isPresent()) {
+      Quantizer.Result base = reuseOrMake(shared.get().base(), uploader, context);
+      context.attach(StageKeys.beside(produces, StageKeys.BASE), base.artifact());
+      reused = base.reused();
+    }
+    // An adapter is too small to be worth a Job.
+    Quantizer.Result made =
+        reuseOrMake(plan, shared.isPresent() ? Uploader.inHost() : uploader, context);
+    if (reused && made.reused()) {
+      context.reused();
+    }
+    Artifact artifact = made.artifact();
     if (plan.model().classifier()) {
       context.get(StageKeys.SERVING).keepClassifier(context, artifact, store);
     }
     return artifact;
   }
 
-  private Artifact reuseOrMake(QuantizationPlan plan, StageContext context) throws Exception {
+  private Quantizer.Result reuseOrMake(QuantizationPlan plan, Uploader maker, StageContext context)
+      throws Exception {
     Optional<Artifact> existing = Artifacts.in(store).find(plan.artifactId());
     if (existing.isPresent()) {
-      context.reused();
-      return existing.get();
+      return new Quantizer.Result(existing.get(), true);
     }
-    uploader.upload(context, new Upload(plan, store));
-    return Quantizer.create().commit(plan, store);
+    maker.upload(context, new Upload(plan, store));
+    return new Quantizer.Result(Quantizer.create().commit(plan, store), false);
   }
 
   @Override
@@ -123,6 +154,9 @@ public record UploadStage(
     return artifact
             .id()
             .equals(values.get(StageKeys.beside(produces, StageKeys.QUANTIZATION)).artifactId())
-        && Artifacts.in(store).find(artifact.id()).isPresent();
+        && Stream.concat(
+                Stream.of(artifact),
+                values.find(StageKeys.beside(produces, StageKeys.BASE)).stream())
+            .allMatch(stored -> Artifacts.in(store).find(stored.id()).isPresent());
   }
 }

@@ -4,13 +4,17 @@ import dev.modelberth.chat.ModelChat;
 import dev.modelberth.format.Conversation;
 import dev.modelberth.format.Prompt;
 import dev.modelberth.inference.CompletionRequest;
+import dev.modelberth.inference.Dialect;
+import dev.modelberth.inference.Endpoint;
 import dev.modelberth.pipeline.PlanContext;
 import dev.modelberth.pipeline.StageContext;
+import dev.modelberth.pipeline.StageKey;
 import dev.modelberth.pipeline.Values;
 import dev.modelberth.stress.Progress;
 import dev.modelberth.stress.StressCheck;
 import dev.modelberth.submission.Submission;
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.SplittableRandom;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
@@ -47,6 +51,23 @@ final class UserLoad {
         .stopTokenIds(sample.stopTokenIds())
         .logProbabilities(sample.logProbabilities())
         .inputs(index -> chat.request(conversation(budget, seed + index)).input());
+  }
+
+  /** How many others share the base of the deployment at that endpoint, if it is shared. */
+  static OptionalInt neighbours(Values values, StageKey<Endpoint> endpoint) {
+    return values
+        .find(StageKeys.beside(endpoint, StageKeys.DEPLOYMENT))
+        .map(values.get(StageKeys.SERVING)::neighbours)
+        .orElse(OptionalInt.empty());
+  }
+
+  /**
+   * A shared vLLM takes users' requests before a check's. A shared llama-server has no users yet.
+   */
+  static Endpoint yielding(Endpoint target, OptionalInt neighbours) {
+    return neighbours.isPresent() && target.dialect() == Dialect.VLLM
+        ? target.toBuilder().field("priority", "1").build()
+        : target;
   }
 
   /** What a plan can know of the check, before there is an endpoint to chat with. */

@@ -1,6 +1,7 @@
 package dev.modelberth.pipeline.internal;
 
 import dev.modelberth.pipeline.Resource;
+import dev.modelberth.pipeline.StageKey;
 import dev.modelberth.pipeline.StageOptions;
 
 /** A permit under a named limit is a resource, so it is freed by the rules that free any other. */
@@ -8,7 +9,15 @@ public final class Permits {
   /** Starts the kind of every permit. */
   public static final String PREFIX = "limit:";
 
+  /** Starts the name of a limit that a stage makes up while it plans. */
+  public static final String TURN = StageOptions.ONE_AT_A_TIME + "turn:";
+
   private Permits() {}
+
+  /** The fact that says which turn a stage waits for. */
+  static StageKey<String> turnOf(String stage) {
+    return StageKey.unstored("modelberth.turn." + stage);
+  }
 
   static String kind(String limit) {
     return PREFIX + limit;

@@ -63,10 +63,12 @@ public final class Planner {
     private final List<String> notes = new ArrayList<>();
     private final List<String> warnings = new ArrayList<>();
     private final Map<String, String> manifests = new LinkedHashMap<>();
+    private final String stageName;
     private long bytes;
 
     Context(RunValues values, Stage<?> stage) {
       super(values, stage);
+      this.stageName = stage.name();
     }
 
     @Override
@@ -76,6 +78,11 @@ public final class Planner {
             key + " can't carry a fact: make it with StageKey.unstored.");
       }
       values.publish(key, fact);
+    }
+
+    @Override
+    public void takeTurns(String name) {
+      values.publish(Permits.turnOf(stageName), name);
     }
 
     @Override

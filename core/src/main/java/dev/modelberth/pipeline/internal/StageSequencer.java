@@ -3,6 +3,7 @@ package dev.modelberth.pipeline.internal;
 import static java.util.Objects.requireNonNull;
 
 import dev.modelberth.internal.Failures;
+import dev.modelberth.pipeline.Lifetime;
 import dev.modelberth.pipeline.Plan;
 import dev.modelberth.pipeline.RunEvent;
 import dev.modelberth.pipeline.Stage;
@@ -160,8 +161,16 @@ final class StageSequencer {
       return;
     }
     acquirePermit(step);
+    awaitTurn(step);
     finish(position, runner(position).run());
     cleanup.inRun(log, supervisor, "");
+  }
+
+  private void awaitTurn(Workflow.Step step) throws Permits.Full {
+    Optional<String> turn = values.find(Permits.turnOf(step.name()));
+    if (turn.isPresent()) {
+      acquire(new StageOptions.Limit(Permits.TURN + turn.get(), Lifetime.STAGE), step, 1);
+    }
   }
 
   private void acquirePermit(Workflow.Step step) throws Permits.Full, EarlyEnd {
@@ -175,6 +184,10 @@ final class StageSequencer {
           RunOutcome.failed(
               step.name() + ": this host has no limit named " + limit.name() + ".", null));
     }
+    acquire(limit, step, max);
+  }
+
+  private void acquire(StageOptions.Limit limit, Workflow.Step step, int max) throws Permits.Full {
     if (!journal.acquire(log.lease(), Permits.of(limit, runId, step.name()), max)) {
       throw new Permits.Full(limit.name());
     }

@@ -19,8 +19,7 @@ public record Registry(
     BattleStore battles,
     RatingStore ratings,
     LifecycleStore lifecycle,
-    RouteStore routes,
-    HostStore hosts)
+RouteStore routes, HostStore hosts, SharedServerStore servers)
     implements AutoCloseable {
   public static Registry open(Path sqliteFile, Clock clock) {
     return open(Database.sqlite(sqliteFile), clock);
@@ -41,8 +40,7 @@ public record Registry(
           new BattleStore(database, clock),
           new RatingStore(database),
           new LifecycleStore(database, clock),
-          new RouteStore(database, clock),
-          new HostStore(database));
+new RouteStore(database, clock), new HostStore(database), new SharedServerStore(database, clock));
     } catch (RuntimeException e) {
       database.close();
       throw e;

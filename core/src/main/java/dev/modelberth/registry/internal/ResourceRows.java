@@ -4,6 +4,7 @@ import dev.modelberth.internal.Json;
 import dev.modelberth.pipeline.Resource;
 import dev.modelberth.pipeline.internal.HostIds;
 import dev.modelberth.pipeline.internal.JournalEntry;
+import dev.modelberth.pipeline.internal.Permits;
 import dev.modelberth.pipeline.internal.ResourceRecord;
 import dev.modelberth.pipeline.internal.RunIds;
 import java.sql.SQLException;
@@ -106,9 +107,15 @@ final class ResourceRows {
     return " WHERE seq = ? AND state = " + (owned.stopOnly() ? "'stopping'" : "'due'");
   }
 
+  /** A turn lapses with its run's lease, and a place under a host's limit does not. */
   static int inUse(Sql sql, String kind, String exceptName) throws SQLException {
+    String live =
+        kind.startsWith(Permits.PREFIX + Permits.TURN)
+            ? " AND run_id IN (SELECT id FROM mb_runs WHERE holder <> '' AND lease_until > ${now})"
+            : "";
     return sql.first(
-            "SELECT count(*) AS n FROM mb_resources WHERE kind = ? AND name <> ? AND state <> 'stopped'",
+            "SELECT count(*) AS n FROM mb_resources WHERE kind = ? AND name <> ? AND state <> 'stopped'"
+                + live,
             row -> row.integer("n"),
             kind,
             exceptName)

@@ -58,6 +58,7 @@ final class ClusterConfig {
     section.text("service_account", kserve::serviceAccount);
     section.text("image_pull_secret", kserve::imagePullSecret);
     section.flag("in_cluster", kserve::inCluster);
+    section.text("store_endpoint", url -> kserve.storeEndpoint(URI.create(url)));
     section.text("gateway", url -> kserve.gateway(URI.create(url)));
     section.text("credential", kserve::credential);
     section.duration("deadline", kserve::deadline);

@@ -33,6 +33,7 @@ public final class Main {
           RouteCommand.class,
           RoutesCommand.class,
           ServeCommand.class,
+          GraduateCommand.class,
           ProtectCommand.class,
           TeardownCommand.class,
           MaintainCommand.class,

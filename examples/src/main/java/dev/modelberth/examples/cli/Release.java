@@ -41,6 +41,7 @@ record Release(
     List<String> require,
     @Nullable Double confidence,
     boolean keep,
+    boolean sharedBase,
     FollowUps followUps,
     @Nullable String config) {
   static final int VERSION = 2;
@@ -136,6 +137,9 @@ record Release(
     pipeline
         .deploy(deployers.get(0), deployers.stream().skip(1).toArray(Deployer[]::new))
         .stress(check);
+    if (sharedBase) {
+      pipeline.sharedBase();
+    }
     if (version > 1) {
       pipeline.replies(UnaryOperator.identity());
     }

@@ -36,6 +36,11 @@ final class SubmitCommand extends RunCommand {
       description = "An adapter's base. Default: the one that its config names.")
   private @Nullable String base;
 
+  @Option(
+      names = "--shared-base",
+      description = "Serve an adapter unmerged, on a server of its base that others share.")
+  private boolean sharedBase;
+
   @Option(names = "--recipe", paramLabel = "R", description = "How to quantize. Default: q8_0")
   private String recipe = "q8_0";
 
@@ -116,6 +121,7 @@ final class SubmitCommand extends RunCommand {
             require,
             confidence,
             keep,
+            sharedBase,
             followUps.chosen(home()),
             configJson());
     try (Home home = Home.open(this)) {

@@ -98,7 +98,7 @@ class SiteTest {
       browser.click("#ask button");
       browser.waitUntil("document.querySelectorAll('.round:not(.waiting)').length === 2");
 
-      // The rest need ties, a GPU, a policy, a label and a slower model.
+      // The rest need ties, the Hub, an adapter, a GPU, a policy, a label and a slower model.
       assertThat(berth.records().export("tiny_v1").fieldTexts().keySet())
           .containsAll(
               RecordField.all().stream()
@@ -107,6 +107,9 @@ class SiteTest {
                       name ->
                           !List.of(
                                   "num_ties",
+                                  "model_commit",
+                                  "base_repo",
+                                  "base_commit",
                                   "gpu_counts",
                                   "ineligible_reason",
                                   "is_internal_developer",

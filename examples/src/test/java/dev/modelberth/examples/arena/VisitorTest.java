@@ -18,6 +18,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.Semaphore;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
@@ -123,7 +124,7 @@ class VisitorTest {
             .produces(StageKey.of("slow", String.class))
             .run(
                 context -> {
-                  context.log("a line\n".repeat(100));
+                  IntStream.range(0, 100).forEach(line -> context.log("line " + line));
                   context.checkpoint("stores the lines");
                   go.acquire();
                   return "";

@@ -5,8 +5,10 @@ import dev.modelberth.Pipeline;
 import dev.modelberth.rig.StandInServers;
 import dev.modelberth.submission.Submission;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.stream.Stream;
 
 /**
  * The resident memory of a host that releases one model, chats with it and tears it down, again and
@@ -26,16 +28,22 @@ public final class MemoryBenchmark {
         berth.submissions().teardown(id, "benchmark");
         System.gc();
         if (round == 1 || round % 25 == 0) {
-          String resident =
-              Files.readAllLines(Path.of("/proc/self/status")).stream()
-                  .filter(line -> line.startsWith("VmRSS"))
-                  .findFirst()
-                  .orElseThrow();
           System.out.printf(
               "After %2d: %d MB resident%n",
-              round, Long.parseLong(resident.replaceAll("\\D", "")) >> 10);
+              round, residentMegabytes(ProcessHandle.current().pid()));
         }
       }
+    }
+  }
+
+  static long residentMegabytes(long pid) {
+    try (Stream<String> status = Files.lines(Path.of("/proc/" + pid + "/status"))) {
+      return status
+          .filter(line -> line.startsWith("VmRSS"))
+          .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")) >> 10)
+          .sum();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
   }
 }

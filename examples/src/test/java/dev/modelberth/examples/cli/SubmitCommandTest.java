@@ -160,7 +160,15 @@ class SubmitCommandTest {
         {"version": 1, "cluster": {"kubeconfig": "%s"}, "kserve": {}}"""
             .formatted(folder.resolve("deleted-kubeconfig"));
     new Release(
-            Release.VERSION, "q8_0", 1, List.of(), null, false, new FollowUps(null, null), config)
+            Release.VERSION,
+            "q8_0",
+            1,
+            List.of(),
+            null,
+            false,
+            false,
+            new FollowUps(null, null),
+            config)
         .save(home);
 
     Cli cli = command("maintain");

@@ -87,6 +87,10 @@ public final class RequestWriter {
     ByteArrayBuilder bytes = new ByteArrayBuilder(2048);
     try (JsonGenerator json = Json.FACTORY.createGenerator(bytes)) {
       json.writeStartObject();
+      for (Map.Entry<String, String> field : endpoint.fields().entrySet()) {
+        json.writeFieldName(field.getKey());
+        json.writeRawValue(field.getValue());
+      }
       json.writeStringField("model", endpoint.model());
       writeInput(json, input);
       writeShape(json, input);

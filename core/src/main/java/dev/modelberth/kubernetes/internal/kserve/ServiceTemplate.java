@@ -10,6 +10,7 @@ import dev.modelberth.kubernetes.internal.client.ObjectNames;
 import dev.modelberth.kubernetes.internal.client.ResourceKind;
 import dev.modelberth.kubernetes.internal.workload.OwnedObjects;
 import dev.modelberth.kubernetes.internal.workload.PodResources;
+import java.net.URI;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Matcher;
@@ -21,7 +22,8 @@ public record ServiceTemplate(
     String namespace,
     @Nullable String storageSecret,
     @Nullable String serviceAccount,
-    @Nullable String imagePullSecret) {
+    @Nullable String imagePullSecret,
+    @Nullable URI storeEndpoint) {
 
   static final String ENGINE = "modelberth.dev/engine";
   public static final String CLASSIFIER = "modelberth.dev/classifier";
@@ -57,6 +59,11 @@ public record ServiceTemplate(
             ? container(predictor, storageUri(request))
             : model(predictor, storageUri(request), command.engine(), placement);
     placement.image().ifPresent(image -> server.put("image", image));
+    request
+        .sharedBase()
+        .ifPresent(
+            shared ->
+                new AdapterLoading(storageSecret, storeEndpoint).writeTo(server, request, shared));
     PodResources.addWords(server, "args", command.arguments());
     placement.pod().runAs(serviceAccount, imagePullSecret).writeTo(predictor, server);
     return manifest;

@@ -56,7 +56,7 @@ public record PodResources(
     pod.put("automountServiceAccountToken", false);
   }
 
-  static void addEnv(ObjectNode container, String name, String value) {
+  public static void addEnv(ObjectNode container, String name, String value) {
     container.withArrayProperty("env").addObject().put("name", name).put("value", literal(value));
   }
 

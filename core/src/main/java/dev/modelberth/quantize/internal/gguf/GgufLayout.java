@@ -22,6 +22,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -72,6 +73,10 @@ public final class GgufLayout {
   private static OutputFile file(GgufModel model, GgufTypes types) {
     model.metadata().putU32("general.file_type", types.fileType());
     model.metadata().putU32("general.quantization_version", QUANTIZATION_VERSION);
+    return file(FILE, model, types::of);
+  }
+
+  static OutputFile file(String name, GgufModel model, Function<GgufTensor, GgmlType> types) {
     List<Part> head = new ArrayList<>();
     head.add(header(model));
     head.add(Part.of(model.metadata().bytes()));
@@ -83,7 +88,7 @@ public final class GgufLayout {
     List<Part> data = new ArrayList<>();
     long offset = 0;
     for (GgufTensor tensor : tensors) {
-      GgmlType type = types.of(tensor);
+      GgmlType type = types.apply(tensor);
       head.add(tableEntry(tensor, type, offset));
       offset += addPadded(data, data(tensor, type));
     }
@@ -91,7 +96,7 @@ public final class GgufLayout {
     List<Part> parts = new ArrayList<>();
     addPadded(parts, head);
     parts.addAll(data);
-    return new OutputFile(FILE, parts);
+    return new OutputFile(name, parts);
   }
 
   private static @Nullable Tensor firstSource(GgufTensor tensor) {

@@ -129,7 +129,7 @@ record GgufModel(
     return heads;
   }
 
-  private static String name(Tensor tensor, GgufProfile profile) {
+  static String name(Tensor tensor, GgufProfile profile) {
     return (tensor.layer() == Tensor.NONE ? "" : "blk." + tensor.layer() + ".")
         + profile.tensorNames().getOrDefault(tensor.role(), usualName(tensor.role()))
         + (tensor.bias() ? ".bias" : ".weight");

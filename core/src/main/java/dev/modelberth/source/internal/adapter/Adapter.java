@@ -177,6 +177,15 @@ public final class Adapter {
     return List.copyOf(merged);
   }
 
+  /**
+   * The factors, for an engine to apply beside the base. The tensors have passed {@link #merge}.
+   *
+   * @throws InvalidModelException if the adapter does more than add factors to projections
+   */
+  public List<LowRankFactors> factors(List<Tensor> tensors) {
+    return new Unmerged(snapshot, config, stored).factors(tensors);
+  }
+
   /** Behind a wrapper the adapter has other names than the config's patterns are tried on here. */
   private boolean isTargeted(Tensor tensor) {
     return stored.modules.entrySet().stream()

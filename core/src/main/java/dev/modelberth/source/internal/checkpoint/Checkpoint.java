@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.modelberth.source.InvalidModelException;
 import dev.modelberth.source.ModelInfo;
 import dev.modelberth.source.ModelSnapshot;
+import dev.modelberth.source.internal.adapter.LowRankFactors;
 import dev.modelberth.source.internal.config.ModelConfig;
 import dev.modelberth.source.internal.families.Architecture;
 import dev.modelberth.source.internal.families.Architectures;
@@ -97,6 +98,20 @@ public final class Checkpoint {
   /** In the order of the model: embedding, each layer, output. That is not the files' order. */
   public List<Tensor> tensors() {
     return tensors;
+  }
+
+  /**
+   * The adapter's factors, for an engine to apply beside the base.
+   *
+   * @throws InvalidModelException if it must be merged
+   */
+  public List<LowRankFactors> adapterFactors() {
+    if (config().isClassifier()) {
+      throw new InvalidModelException("The model is a classifier, whose head is its own.");
+    } else if (config().experts() > 0) {
+      throw new InvalidModelException("The base is a mixture of experts.");
+    }
+    return stored.adapter().orElseThrow().factors(tensors);
   }
 
   /** Whether the embedding serves as the output matrix too. */

@@ -32,6 +32,7 @@ public final class CheckSettings implements Cloneable {
   public @Nullable Duration duration;
 
   public int maxInFlight = 1000;
+  public int neighbours;
   public int warmUp;
   public boolean warmUpUntilSettled;
   public ProtocolKind protocol = ProtocolKind.COMPLETIONS;

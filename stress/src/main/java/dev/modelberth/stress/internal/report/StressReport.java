@@ -100,6 +100,9 @@ public final class StressReport {
         .cachedShare()
         .ifPresent(
             share -> facts.add(new Fact("Cached", Units.percent(share), "of the input tokens")));
+    if (result.neighbours() > 0) {
+      facts.add(new Fact("Neighbours", Units.count(result.neighbours()), "on the same base"));
+    }
     WarmUp warmUp = result.warmUp();
     if (warmUp.requests() > 0) {
       String slowest =

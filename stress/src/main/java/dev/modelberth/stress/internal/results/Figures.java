@@ -35,7 +35,8 @@ public record Figures(
       Load load,
       boolean stream,
       long seed,
-      double confidence) {}
+      double confidence,
+      int neighbours) {}
 
   /** Each a second, but for the share of input tokens that were cached. */
   public record Rates(

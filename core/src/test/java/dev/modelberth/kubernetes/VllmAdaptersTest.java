@@ -1,0 +1,101 @@
+package dev.modelberth.kubernetes;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.modelberth.MaintenanceReport.Kind;
+import dev.modelberth.Modelberth;
+import dev.modelberth.Pipeline;
+import dev.modelberth.Stages;
+import dev.modelberth.deploy.SharedBase;
+import dev.modelberth.fixtures.TinyAdapters;
+import dev.modelberth.fixtures.TinyModels;
+import dev.modelberth.format.Conversation;
+import dev.modelberth.inference.Endpoint;
+import dev.modelberth.inference.InferenceClient;
+import dev.modelberth.inference.ServedModel;
+import dev.modelberth.pipeline.Run;
+import dev.modelberth.pipeline.RunResult;
+import dev.modelberth.quantize.Recipe;
+import dev.modelberth.submission.Submission;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
+import org.junit.jupiter.api.io.TempDir;
+
+/** A shared base on the real vLLM. Its servers have random names, so nothing of it is replayed. */
+@EnabledIfSystemProperty(
+    named = "vllm.real",
+    matches = "true",
+    disabledReason = "scripts/conformance kserve runs it")
+@Tag("integration")
+@Timeout(900)
+class VllmAdaptersTest {
+  private static final Conversation HELLO = Conversation.builder().user("Hello").build();
+
+  @TempDir Path folder;
+
+  @Test
+  void everyPodFetchesTheAdaptersThatItIsAskedForAndKeepsFew() throws Exception {
+    try (VllmCluster cluster = new VllmCluster(folder, false)) {
+      Modelberth berth = cluster.berth;
+      cluster.hub.serve("acme/base", TinyModels.llama(folder.resolve("base")));
+      KServe kserve = KServe.builder(cluster.test.cluster()).storageSecret("store").build();
+      Pipeline pipeline =
+          Pipeline.builder("shared")
+              .upload(Recipe.w4a16(), cluster.store)
+              .deploy(kserve)
+              .sharedBase(SharedBase.defaults().withCapacity(2).withMaxRank(8))
+              .stress(check -> check.requests(2).warmUp(0))
+              .build();
+      String kept = attach(cluster, pipeline, 12);
+      String reply = berth.chat(kept).reply(HELLO).text();
+
+      // The fifth adapter pushes the first one's files out.
+      for (int alpha = 13; alpha <= 16; alpha++) {
+        berth.submissions().teardown(attach(cluster, pipeline, alpha), "test");
+      }
+      assertThat(servedBeside(berth, kept)).isEmpty();
+      assertThat(berth.chat(kept).reply(HELLO).text()).isNotEmpty().isEqualTo(reply);
+      assertThat(servedBeside(berth, kept)).hasSize(1);
+      assertThat(cluster.test.podsStarted()).isOne();
+
+      // Nobody tells the new pod of any adapter. On this stand-in it has a new address too.
+      cluster.test.admin().pods().inNamespace(cluster.test.namespace()).delete();
+      await().until(() -> cluster.test.podsStarted() == 2);
+      assertThat(berth.maintain().actions(Kind.RESTARTED)).hasSize(1);
+      berth.submissions().runs(kept).forEach(Run::await);
+      assertThat(berth.chat(kept).reply(HELLO).text()).isEqualTo(reply);
+    }
+  }
+
+  private String attach(VllmCluster cluster, Pipeline pipeline, int alpha) {
+    String name = "acme/adapter" + alpha;
+    cluster.hub.serve(
+        name,
+        TinyAdapters.llama()
+            .with("'lora_alpha': " + alpha)
+            .write(folder.resolve(name), "acme/base"));
+    Submission submission =
+        Submission.of(name)
+            .generation(
+                it -> it.temperature(0).maxInputTokens(200).maxOutputTokens(8).stopWords(List.of()))
+            .build();
+    RunResult result = cluster.berth.submit(submission, pipeline).await();
+    assertThat(result.succeeded()).as(result.cause()).isTrue();
+    return result.submissionId();
+  }
+
+  /** The adapters that the server now holds. */
+  private static List<ServedModel> servedBeside(Modelberth berth, String id) {
+    try (InferenceClient client = InferenceClient.create()) {
+      Endpoint endpoint = berth.submissions().result(id, Stages.ENDPOINT).orElseThrow();
+      return client.models(endpoint, VllmCluster.PATIENCE).stream()
+          .filter(model -> model.name().startsWith("lora-"))
+          .toList();
+    }
+  }
+}
