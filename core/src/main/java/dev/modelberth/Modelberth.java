@@ -107,8 +107,16 @@ public final class Modelberth implements AutoCloseable {
     traffic = Traffic.start(registry, chats, presence, settings.routeListeners);
     routes = new HostRoutes(registry.routes(), chats, presence, "host", Optional.empty());
     hostBound = new HostBoundResources(journal, submissions);
-    shared = new SharedServers(registry.servers(), registry.facts(), workflows, settings.credentials, traffic::drainAll);
-    inputs = new StageInputs(installation, submissions, models, chats, classifiers, hostBound, routes, shared);
+    shared =
+        new SharedServers(
+            registry.servers(),
+            registry.facts(),
+            workflows,
+            settings.credentials,
+            traffic::drainAll);
+    inputs =
+        new StageInputs(
+            installation, submissions, models, chats, classifiers, hostBound, routes, shared);
 
     // Any host can remove a local server, whichever pipeline started it.
     Map<String, Reclaimer> reclaimers = DeploymentReclaimer.byKind(List.of(LlamaCpp.local()));
@@ -123,7 +131,8 @@ public final class Modelberth implements AutoCloseable {
                 inputs::forRun,
                 workflows::find,
                 reclaimers,
-traffic::drain, Stream.concat(settings.listeners.stream(), Stream.of(shared)).toList(),
+                traffic::drain,
+                Stream.concat(settings.listeners.stream(), Stream.of(shared)).toList(),
                 settings.workers,
                 Map.copyOf(settings.limits),
                 settings.lease,

@@ -26,7 +26,7 @@ import org.slf4j.LoggerFactory;
  * its output goes to {@code server.log} there. So after a crash another process on this machine can
  * adopt or end it, and never takes a stranger's process for it.
  */
-public final class LlamaCpp implements SharingDeployer {
+public final class LlamaCpp implements Deployer, SharingDeployer {
   static final String KIND = "llama-cpp";
 
   private static final Logger log = LoggerFactory.getLogger(LlamaCpp.class);

@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.modelberth.deploy.Deployer;
 import dev.modelberth.deploy.Deployment;
 import dev.modelberth.deploy.DeploymentFailedException;
 import dev.modelberth.deploy.DeploymentListener;
@@ -60,7 +61,7 @@ import org.slf4j.LoggerFactory;
  * for each kind. The cause of a {@link DeploymentFailedException} is a {@link WorkloadException},
  * which names the reason. A failed service stays, to be looked at, until it is torn down.
  */
-public final class KServe implements SharingDeployer {
+public final class KServe implements Deployer, SharingDeployer {
   private static final Logger LOG = LoggerFactory.getLogger(KServe.class);
   private static final Duration UNLOAD_TIMEOUT = Duration.ofSeconds(5);
   private static final String CLUSTER = "cluster";

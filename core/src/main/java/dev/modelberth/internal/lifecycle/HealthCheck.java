@@ -1,9 +1,10 @@
 package dev.modelberth.internal.lifecycle;
 
-import dev.modelberth.internal.Failures;
 import static java.util.Objects.requireNonNull;
+
 import dev.modelberth.deploy.Deployer;
 import dev.modelberth.deploy.Deployment;
+import dev.modelberth.internal.Failures;
 import dev.modelberth.internal.base.Threads;
 import dev.modelberth.internal.lifecycle.MaintenancePass.Kind;
 import dev.modelberth.internal.sharing.SharedServers;
@@ -122,7 +123,9 @@ public record HealthCheck(
       }
     } catch (ExecutionException e) {
       throw new IllegalStateException(
-          "could not find out whether it answers: " + Failures.describe(requireNonNull(e.getCause())), e);
+          "could not find out whether it answers: "
+              + Failures.describe(requireNonNull(e.getCause())),
+          e);
     }
     List<RunState> restarts = restartsOfThisDeployment(model.runs());
     String lastCause = restarts.isEmpty() ? "" : restarts.get(restarts.size() - 1).cause();

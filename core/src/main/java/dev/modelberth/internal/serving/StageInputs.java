@@ -35,7 +35,8 @@ public record StageInputs(
     Chats chats,
     Classifiers classifiers,
     HostBoundResources hostBound,
-HostRoutes routes, SharedServers shared) {
+    HostRoutes routes,
+    SharedServers shared) {
   /** For a stored submission. */
   public RunInputs forRun(String id) {
     return common(id, true)

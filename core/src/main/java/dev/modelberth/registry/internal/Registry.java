@@ -19,7 +19,9 @@ public record Registry(
     BattleStore battles,
     RatingStore ratings,
     LifecycleStore lifecycle,
-RouteStore routes, HostStore hosts, SharedServerStore servers)
+    RouteStore routes,
+    HostStore hosts,
+    SharedServerStore servers)
     implements AutoCloseable {
   public static Registry open(Path sqliteFile, Clock clock) {
     return open(Database.sqlite(sqliteFile), clock);
@@ -40,7 +42,9 @@ RouteStore routes, HostStore hosts, SharedServerStore servers)
           new BattleStore(database, clock),
           new RatingStore(database),
           new LifecycleStore(database, clock),
-new RouteStore(database, clock), new HostStore(database), new SharedServerStore(database, clock));
+          new RouteStore(database, clock),
+          new HostStore(database),
+          new SharedServerStore(database, clock));
     } catch (RuntimeException e) {
       database.close();
       throw e;

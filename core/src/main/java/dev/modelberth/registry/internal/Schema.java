@@ -19,7 +19,7 @@ final class Schema {
   private static final List<List<String>> MIGRATIONS =
       List.of(
           List.of("v1/submissions.sql", "v1/journal.sql", "v1/arena.sql"),
-List.of("v2/upkeep.sql", "v2/routes.sql", "v2/bases.sql"));
+          List.of("v2/upkeep.sql", "v2/routes.sql", "v2/bases.sql"));
 
   static final int VERSION = MIGRATIONS.size();
 
