@@ -18,6 +18,7 @@ import dev.modelberth.pipeline.Run;
 import dev.modelberth.pipeline.RunResult;
 import dev.modelberth.pipeline.Stage;
 import dev.modelberth.quantize.Recipe;
+import dev.modelberth.rig.Backend;
 import dev.modelberth.rig.Commits;
 import dev.modelberth.rig.StandInEngine;
 import dev.modelberth.rig.World;
@@ -268,7 +269,7 @@ class SharedBaseTest extends ServingRig {
       try (Modelberth doomed =
           rig.builder().dataSource(watched).lease(Duration.ofHours(1)).open()) {
         // The databases take turns, by pairs of points: before a commit and after it.
-        pointsLeft.set(point % 2 + point / 2 * 4 + 2 * backend.ordinal());
+        pointsLeft.set(point % 2 + point / 2 * 4 + (backend == Backend.SQLITE ? 0 : 2));
         releaseAndTearDown(doomed, visitor, sharing(engine).build(), pointsLeft);
       }
       assertAnswersAsItself(neighbour);

@@ -6,6 +6,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** Compares two {@link ApiDump}s. */
 final class ApiChanges {
@@ -47,7 +48,13 @@ final class ApiChanges {
     for (String block : dump.split("\\R\\R", -1)) {
       List<String> lines = block.lines().map(String::strip).toList();
       if (!lines.isEmpty()) {
-        types.put(lines.get(0), new LinkedHashSet<>(lines.subList(1, lines.size())));
+        // A supertype is held like a member: a type may gain one, and may lose none.
+        String[] header = lines.get(0).split(" : ", 2);
+        Set<String> members = new LinkedHashSet<>(lines.subList(1, lines.size()));
+        if (header.length == 2) {
+          Stream.of(header[1].split(", ", -1)).forEach(type -> members.add("supertype " + type));
+        }
+        types.put(header[0], members);
       }
     }
     return types;

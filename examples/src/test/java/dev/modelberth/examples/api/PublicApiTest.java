@@ -66,6 +66,9 @@ class PublicApiTest {
         .containsExactly(
             "interface Store gained abstract void list()", "final class Recipe lost int size()");
     assertThat(ApiChanges.breaks(grown, released)).contains("enum Role is gone or changed");
+    assertThat(ApiChanges.breaks("class A : B", "class A : B, C")).isEmpty();
+    assertThat(ApiChanges.breaks("class A : B, C", "class A : B"))
+        .containsExactly("class A lost supertype C");
   }
 
   @ParameterizedTest

@@ -90,7 +90,7 @@ public final class OutageSoak {
       int choice = random.nextInt(Outage.values().length + 2);
       List<String> running = world.all("running");
       if (choice < Outage.values().length) {
-        takeAway(Outage.values()[choice], 500 + random.nextInt(2000));
+        takeAway(List.of(Outage.values()).get(choice), 500 + random.nextInt(2000));
       } else if (choice == Outage.values().length) {
         int victim = random.nextInt(hosts.size());
         hosts.get(victim).destroyForcibly().waitFor();
