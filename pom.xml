@@ -32,7 +32,6 @@
     <project.build.outputTimestamp>2026-12-25T00:00:00Z</project.build.outputTimestamp>
     <slf4j.version>2.0.17</slf4j.version>
     <!-- JVM flags that a module adds to its tests. -->
-    <test.jvm.flags/>
     <!-- Tests that need a server or a download, or take long. scripts/test runs them too. -->
     <excludedGroups>integration</excludedGroups>
   </properties>
@@ -220,7 +219,6 @@
             <detectOfflineLinks>false</detectOfflineLinks>
             <sourceFileExcludes>
               <exclude>**/internal/**</exclude>
-              <exclude>**/kernels/Vector*.java</exclude>
             </sourceFileExcludes>
             <!-- So that what is left out can still be found. -->
             <additionalDependencies>
@@ -244,7 +242,7 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.4</version>
           <configuration>
-            <argLine>-Xmx2g ${test.jvm.flags}</argLine>
+            <argLine>-Xmx2g</argLine>
             <environmentVariables>
               <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
               <OPT_OUT_TRACKING>true</OPT_OUT_TRACKING>

@@ -16,7 +16,6 @@
 
   <properties>
     <module.name>dev.modelberth</module.name>
-    <test.jvm.flags>--add-modules=jdk.incubator.vector</test.jvm.flags>
     <aws.version>2.59.7</aws.version>
   </properties>
 
@@ -168,43 +167,6 @@
 
   <build>
     <plugins>
-      <plugin>
-        <artifactId>maven-compiler-plugin</artifactId>
-        <executions>
-          <execution>
-            <id>default-compile</id>
-            <configuration>
-              <excludes>
-                <exclude>**/kernels/Vector*.java</exclude>
-              </excludes>
-            </configuration>
-          </execution>
-          <!-- The Vector API's kernels are compiled apart. javac always warns of an incubating
-               module, and can't see all of this one when it is given a release. -->
-          <execution>
-            <id>vector-kernels</id>
-            <phase>compile</phase>
-            <goals>
-              <goal>compile</goal>
-            </goals>
-            <configuration>
-              <includes>
-                <include>**/kernels/Vector*.java</include>
-              </includes>
-              <release combine.self="override"/>
-              <source>${maven.compiler.release}</source>
-              <target>${maven.compiler.release}</target>
-              <proc>none</proc>
-              <createMissingPackageInfoClass>false</createMissingPackageInfoClass>
-              <compilerArgs combine.self="override">
-                <arg>--add-modules=jdk.incubator.vector</arg>
-                <arg>-implicit:none</arg>
-                <arg>-nowarn</arg>
-              </compilerArgs>
-            </configuration>
-          </execution>
-        </executions>
-      </plugin>
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <executions>

@@ -12,6 +12,5 @@ RUN mvn --batch-mode --quiet -DskipTests clean package
 FROM eclipse-temurin:17-jre
 COPY --from=build /src/examples/target/lib /opt/modelberth
 USER 65532:65532
-ENTRYPOINT ["java", "--add-modules=jdk.incubator.vector", \
-  "-XX:+UseSerialGC", "-Xmn32m", "-XX:MaxRAMPercentage=60", \
+ENTRYPOINT ["java", "-XX:+UseSerialGC", "-Xmn32m", "-XX:MaxRAMPercentage=60", \
   "-cp", "/opt/modelberth/*", "dev.modelberth.worker.Worker"]

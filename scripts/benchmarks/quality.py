@@ -1,14 +1,11 @@
 """Measures KL divergence from the unquantized model on real text, for us and for our peers.
 
-usage: quality.py JAVA JAR WORK MODEL ROOT RECIPE...
+usage: quality.py JAVA JAR WORK MODEL BASE ROOT [RECIPE...]
 """
 
-import csv
-import gzip
 import io
-import itertools
+import json
 import re
-import subprocess
 import sys
 from contextlib import redirect_stderr
 from functools import cache
@@ -16,72 +13,116 @@ from pathlib import Path
 
 import gguf
 import numpy as np
+import torch
+from safetensors.torch import load_file
+from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from quantizers import Modelberth, emptied, llama_quantize, llm_compressor
+import chats
+import size_chart
+from quantizers import CORES, Modelberth, emptied, llama_quantize, llm_compressor, run
 
 CONTEXT, CHUNKS = 512, 4
+RECIPES = ["w4a16", "w8a16", "fp8", "q8_0", "q4_0", "q4_k_m"]
 
-work, model, root = map(Path, sys.argv[3:6])
+work, model, base, root = map(Path, sys.argv[3:7])
 ours = Modelberth(sys.argv[1], sys.argv[2], work)
 store = emptied(work / "store")
-
-texts = {"licence": (root / "LICENSE").read_text()}
-chats = root.parent / "shared/conversations/synthetic-persona-chat.csv.gz"
-if chats.exists():
-    with gzip.open(chats, "rt") as rows:
-        texts["chat"] = "\n\n".join(row[-1] for row in itertools.islice(csv.reader(rows), 1, 20))
+tokenizer = AutoTokenizer.from_pretrained(model)
+points = []
 
 
-def show(name, divergences, peers=None, remark=""):
+def built_in(package):
+    path = root / "core/src/main/resources/dev/modelberth" / package / "conversations.jsonl"
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+persona = chats.read(root)
+seen, held_out = (persona[:16], persona[100:120]) if persona else map(built_in, ["calibration", "score"])
+conversations = chats.write(seen, work / "conversations.jsonl")
+texts = {
+    "chat": "".join(chats.formatted(held_out, tokenizer)),
+    "licence": (root / "LICENSE").read_text(),
+}
+
+
+@cache
+def own_imatrix():
+    options = ["--conversations", conversations, "--formatter", "model"]
+    return ours.calibrate(model, work / "own.gguf", *options)
+
+
+def show(name, size, divergences, peers=None):
     cells = [
-        f"{text} {value:.4f}" + (f" ({value / peers[text]:.3f}x)" if peers else " " * 9)
+        f"{text} {value:.4f}" + (f" ({value / peers[text]:.2f}x)" if peers else " " * 8)
         for text, value in divergences.items()
     ]
-    print(f"{name:<28}{'  '.join(cells)}  {remark}", flush=True)
+    print(f"{name:<44}{size / 1e6:6.1f} MB  {'  '.join(cells)}", flush=True)
+    points.append((name.strip(), size / 1e6, divergences["chat"]))
+    return divergences
+
+
+@torch.no_grad()
+def predictions(folder):
+    """Runs the model in transformers, which unpacks it with compressed-tensors."""
+    with redirect_stderr(io.StringIO()):  # compressed-tensors always draws progress bars.
+        network = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
+        ids = {name: tokenizer(text).input_ids[: CHUNKS * CONTEXT] for name, text in texts.items()}
+        return {
+            name: network(torch.tensor(it).view(CHUNKS, CONTEXT)).logits.log_softmax(-1)
+            for name, it in ids.items()
+        }
+
+
+@cache
+def truth():
+    return predictions(model)
+
+
+def in_transformers(name, folder, peers=None):
+    divergences = {
+        text: (truth()[text].exp() * (truth()[text] - guess)).sum(-1).mean().item()
+        for text, guess in predictions(folder).items()
+    }
+    # AWQ and GPTQ ran in float32, and would be served in 16 bits with the head tied.
+    tensors = [v for k, v in load_file(folder / "model.safetensors").items() if k != "lm_head.weight"]
+    size = sum(it.nbytes // (2 if it.dtype == torch.float32 else 1) for it in tensors)
+    return show(name, size, divergences, peers)
+
+
+def oneshot(method):
+    folder = work / (method if persona else f"{method}-built-in")
+    if not (folder / "model.safetensors").exists():
+        run(sys.executable, Path(__file__).with_name("oneshot.py"), method, model, conversations, folder)
+    return folder
 
 
 def compare_w4a16():
-    """Runs each model in transformers, which unpacks it with compressed-tensors."""
-    import torch
-    from safetensors.torch import load_file
-    from transformers import AutoModelForCausalLM, AutoTokenizer
+    def quantize(*options):
+        return ours.quantize(model, store, "w4a16", "--group-size", 64, *options).weights
 
-    tokenizer = AutoTokenizer.from_pretrained(model)
+    peer = llm_compressor(model, emptied(work / "peer"), 64).weights
+    peers = in_transformers("llm-compressor w4a16", peer)
+    for method in "awq", "gptq":
+        in_transformers(f"llm-compressor {method.upper()}", oneshot(method), peers)
+    in_transformers("  modelberth w4a16", quantize(), peers)
+    imatrices = {
+        "": own_imatrix(),
+        ", on its base": ours.calibrate(base, work / "base.gguf", "--conversations", conversations),
+        ", built-in set": ours.calibrate(model, work / "built-in.gguf"),
+    }
+    for how, imatrix in imatrices.items():
+        in_transformers(f"  modelberth w4a16 calibrated{how}", quantize("--calibration", imatrix), peers)
 
-    @torch.no_grad()
-    def predictions(folder):
-        with redirect_stderr(io.StringIO()):  # compressed-tensors always draws progress bars.
-            network = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
-        for name, text in texts.items():
-            ids = torch.tensor(tokenizer(text).input_ids[: CHUNKS * CONTEXT]).view(CHUNKS, CONTEXT)
-            yield name, network(ids).logits.log_softmax(-1)
-
-    truth = dict(predictions(model))
-
-    def divergences(result):
-        return {
-            name: (truth[name].exp() * (truth[name] - guess)).sum(-1).mean().item()
-            for name, guess in predictions(result.weights)
-        }
-
-    peer = llm_compressor(model, emptied(work / "peer"), 64)
-    peers = divergences(peer)
-    show("llm-compressor, group 64", peers)
-    tuned = ours.quantize(model, store, "w4a16", "--group-size", 64)
-    show("  modelberth w4a16", divergences(tuned), peers)
-
-    plain = ours.quantize(model, store, "w4a16", "--group-size", 64, "--plain")
-    mine, theirs = (load_file(it.weights / "model.safetensors") for it in (plain, peer))
+    mine, theirs = (load_file(it / "model.safetensors") for it in (quantize("--plain"), peer))
     same = sum(torch.equal(tensor, theirs[name]) for name, tensor in mine.items())
     print(f"  modelberth w4a16 --plain: {same} of {len(theirs)} tensors equal llm-compressor's")
 
 
 def perplexity(weights, text, *options):
     (work / f"{text}.txt").write_text(texts[text])
-    command = ["llama-perplexity", "-m", weights, "-f", work / f"{text}.txt", "-c", CONTEXT]
+    command = ["llama-perplexity", "-m", weights, "-f", work / f"{text}.txt", "-c", CONTEXT, "-t", CORES]
     command += ["--chunks", CHUNKS, "--kl-divergence-base", work / f"{text}.logits", *options]
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=True)
-    return done.stdout + done.stderr
+    return run(*command).stdout
 
 
 @cache
@@ -93,38 +134,75 @@ def bf16():
     return weights
 
 
-def llama_divergences(weights):
-    reports = {text: perplexity(weights, text, "--kl-divergence") for text in texts}
-    return {text: float(re.search(r"Mean\s+KLD:\s+(\S+)", it)[1]) for text, it in reports.items()}
+def in_llama(name, result, peers=None):
+    reports = {text: perplexity(result.weights, text, "--kl-divergence") for text in texts}
+    found = {text: float(re.search(r"Mean\s+KLD:\s+(\S+)", it)[1]) for text, it in reports.items()}
+    return show(name, result.size, found, peers)
+
+
+def tensors_of(file):
+    return {it.name: it for it in gguf.GGUFReader(file).tensors}
+
+
+def values(tensor):
+    return gguf.dequantize(tensor.data, tensor.tensor_type).astype(np.float64)
 
 
 def compare_tensors(*files):
     """For each type that we wrote: whether the bytes are the peer's, or the ratio of errors."""
-    exact, mine, theirs = ({it.name: it for it in gguf.GGUFReader(file).tensors} for file in files)
+    exact, mine, theirs = map(tensors_of, files)
 
-    def error(tensors, name):
-        values = [gguf.dequantize(it[name].data, it[name].tensor_type) for it in (tensors, exact)]
-        return np.square(values[0] - values[1], dtype=np.float64).sum()
+    def error(tensors, names):
+        return sum(np.square(values(tensors[name]) - values(exact[name])).sum() for name in names)
 
     for kind in sorted({tensor.tensor_type for tensor in mine.values()})[1:]:
         names = [name for name, tensor in mine.items() if tensor.tensor_type == kind]
         if all(np.array_equal(mine[name].data, theirs[name].data) for name in names):
             print(f"    {len(names)} {kind.name} tensors: the same bytes")
         else:
-            ratio = sum(error(mine, n) for n in names) / sum(error(theirs, n) for n in names)
+            ratio = error(mine, names) / error(theirs, names)
             print(f"    {len(names)} {kind.name} tensors: {ratio:.4f}x the squared error")
+
+
+def compare_q4_k(*files):
+    """Squared errors times the imatrix's importance. A line through each column undoes its folding."""
+    exact, mine, theirs, imatrix = map(tensors_of, files)
+
+    def error(tensors, name):
+        right, stored = values(exact[name]), values(tensors[name])
+        stored *= np.square(right).sum(0) / (stored * right).sum(0)
+        return (np.square(stored - right) * imatrix[f"{name}.in_sum2"].data.ravel()).sum()
+
+    names = [name for name, it in mine.items() if it.tensor_type == gguf.GGMLQuantizationType.Q4_K]
+    ratios = [error(mine, name) / error(theirs, name) for name in names]
+    print(
+        f"    {len(names)} Q4_K tensors: {np.mean(ratios):.3f}x the weighted error on average,",
+        f"from {min(ratios):.3f}x to {max(ratios):.3f}x",
+    )
 
 
 def compare_gguf(recipe):
     peer = llama_quantize(bf16(), emptied(work / "peer"), recipe)
     result = ours.quantize(model, store, recipe)
-    peers = llama_divergences(peer.weights)
-    show(f"llama-quantize {recipe}", peers)
-    size = f"{result.size / peer.size:.4f}x the size"
-    show(f"  modelberth {recipe}", llama_divergences(result.weights), peers, size)
+    in_llama(f"  modelberth {recipe}", result, in_llama(f"llama-quantize {recipe}", peer))
     compare_tensors(bf16(), result.weights, peer.weights)
+    if recipe == "q8_0":
+        return
+    peer = llama_quantize(bf16(), emptied(work / "peer"), recipe, "--imatrix", own_imatrix())
+    result = ours.quantize(model, store, recipe, "--calibration", own_imatrix())
+    peers = in_llama(f"llama-quantize {recipe} --imatrix", peer)
+    in_llama(f"  modelberth {recipe} calibrated", result, peers)
+    if recipe == "q4_k_m":
+        compare_q4_k(bf16(), result.weights, peer.weights, own_imatrix())
 
 
 print(f"Mean KL divergence in nats, over {CHUNKS} x {CONTEXT} tokens of each text.")
-for recipe in sys.argv[6:]:
-    compare_w4a16() if recipe == "w4a16" else compare_gguf(recipe)
+for recipe in sys.argv[7:] or RECIPES:
+    if recipe == "w4a16":
+        compare_w4a16()
+    elif recipe in ("w8a16", "fp8"):
+        in_transformers(f"  modelberth {recipe}", ours.quantize(model, store, recipe).weights)
+    else:
+        compare_gguf(recipe)
+if persona and not sys.argv[7:]:
+    (root / "docs/images/quality.svg").write_text(size_chart.draw(points))

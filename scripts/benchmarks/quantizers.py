@@ -10,7 +10,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-CORES = os.cpu_count()
+CORES = int(os.environ.get("CORES") or os.cpu_count())
 
 # Prints the seconds that it takes once its imports are done.
 MODEL_FREE_PTQ = """
@@ -65,16 +65,23 @@ class Modelberth:
     def __init__(self, java, jar, work):
         self.java, self.jar, self.home = java, jar, work / "home"
 
-    def quantize(self, model, store, recipe, *options, jvm_flags=()):
-        command = [self.java, *jvm_flags, "-jar", self.jar, "--json", "--home", self.home]
-        result = run(*command, "quantize", model, "--to", store, "--recipe", recipe, *options)
+    def command(self, *words):
+        return run(self.java, "-jar", self.jar, "--json", "--home", self.home, *words)
+
+    def calibrate(self, model, file, *options):
+        """The home keeps the result, so only the first call takes time."""
+        self.command("calibrate", model, "--to", file, "--threads", CORES, *options)
+        return file
+
+    def quantize(self, model, store, recipe, *options):
+        result = self.command("quantize", model, "--to", store, "--recipe", recipe, *options)
         folder = Path(json.loads(result.stdout)["location"])
         result.weights = folder / "model.gguf" if (folder / "model.gguf").exists() else folder
         return result
 
 
-def llama_quantize(bf16, out, recipe):
-    result = run("llama-quantize", bf16, out / "model.gguf", recipe, CORES)
+def llama_quantize(bf16, out, recipe, *options):
+    result = run("llama-quantize", *options, bf16, out / "model.gguf", recipe, CORES)
     result.weights = out / "model.gguf"
     return result
 

@@ -2,9 +2,14 @@ package dev.modelberth;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.modelberth.calibration.Calibrator;
 import dev.modelberth.deploy.Deployer;
 import dev.modelberth.deploy.SharedBase;
+import dev.modelberth.fidelity.FidelityCheck;
+import dev.modelberth.inference.Endpoint;
+import dev.modelberth.internal.stages.CalibrateStage;
 import dev.modelberth.internal.stages.DeployStage;
+import dev.modelberth.internal.stages.FidelityStage;
 import dev.modelberth.internal.stages.Gate;
 import dev.modelberth.internal.stages.RestartStage;
 import dev.modelberth.internal.stages.UploadStage;
@@ -18,6 +23,7 @@ import dev.modelberth.pipeline.internal.Workflow;
 import dev.modelberth.quantize.Recipe;
 import dev.modelberth.replies.ReplyCheck;
 import dev.modelberth.route.Promotion;
+import dev.modelberth.store.Artifact;
 import dev.modelberth.store.ArtifactStore;
 import dev.modelberth.stress.StressCheck;
 import dev.modelberth.stress.Verdict;
@@ -96,6 +102,25 @@ public final class Pipeline {
       return this;
     }
 
+    /**
+     * Adds {@code calibrate}, which measures the model's activations in this host, unless the store
+     * has them. Every later upload whose recipe can {@linkplain
+     * Recipe#calibration(java.nio.file.Path) take a calibration}, and has none, uses them. The
+     * calibrator starts out with the submission's formatter and budget.
+     */
+    public Builder calibrate(ArtifactStore store, UnaryOperator<Calibrator.Builder> options) {
+      return stage(new CalibrateStage(Optional.empty(), store, options));
+    }
+
+    /**
+     * Adds {@code calibrate} for the fine-tunes and adapters of one base. It measures the base, so
+     * all that are formatted alike share one calibration.
+     */
+    public Builder calibrate(
+        String base, ArtifactStore store, UnaryOperator<Calibrator.Builder> options) {
+      return stage(new CalibrateStage(Optional.of(base), store, options));
+    }
+
     /** Adds {@code upload}, which fetches, quantizes and stores the model in this host. */
     public Builder upload(Recipe recipe, ArtifactStore store) {
       return upload(recipe, store, Uploader.inHost());
@@ -158,6 +183,36 @@ public final class Pipeline {
      */
     public Builder replies(UnaryOperator<ReplyCheck.Builder> check) {
       return stage(Stages.replies("replies", Stages.ENDPOINT, Stages.REPLIES, check));
+    }
+
+    /**
+     * Adds {@code upload-reference} and {@code deploy-reference}, which serve the same model by a
+     * more exact recipe until the run ends, and {@code fidelity}, which rejects the run unless the
+     * model's predictions are close to those. The check starts out with the submission's formatter
+     * and budget.
+     */
+    public Builder fidelity(
+        Recipe reference,
+        ArtifactStore store,
+        Deployer deployer,
+        UnaryOperator<FidelityCheck.Builder> check) {
+      StageKey<Artifact> weights = FidelityStage.REFERENCE_ARTIFACT;
+      StageKey<Endpoint> served = FidelityStage.REFERENCE;
+      return stage(Stages.upload("upload-reference", weights, reference, store, Uploader.inHost()))
+          .stage(Stages.deploy("deploy-reference", weights, served, "ref", Lifetime.RUN, deployer))
+          .stage(Stages.fidelity("fidelity", Stages.ENDPOINT, served, Stages.FIDELITY, check));
+    }
+
+    /** Adds {@code fidelity}, against a model with the same tokenizer that is already served. */
+    public Builder fidelity(Endpoint reference, UnaryOperator<FidelityCheck.Builder> check) {
+      return stage(
+          new FidelityStage(
+              "fidelity",
+              Stages.ENDPOINT,
+              Optional.empty(),
+              Optional.of(reference),
+              Stages.FIDELITY,
+              check));
     }
 
     /**

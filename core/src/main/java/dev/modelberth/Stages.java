@@ -3,9 +3,12 @@ package dev.modelberth;
 import dev.modelberth.chat.Chat;
 import dev.modelberth.deploy.Deployer;
 import dev.modelberth.deploy.Deployment;
+import dev.modelberth.fidelity.FidelityCheck;
+import dev.modelberth.fidelity.FidelityResult;
 import dev.modelberth.format.Tokenizer;
 import dev.modelberth.inference.Endpoint;
 import dev.modelberth.internal.stages.DeployStage;
+import dev.modelberth.internal.stages.FidelityStage;
 import dev.modelberth.internal.stages.ProfileStage;
 import dev.modelberth.internal.stages.PromoteStage;
 import dev.modelberth.internal.stages.ReplyCheckStage;
@@ -73,6 +76,9 @@ public final class Stages {
   /** Fact: what the upload stage will make. */
   public static final StageKey<QuantizationPlan> QUANTIZATION = StageKeys.QUANTIZATION;
 
+  /** The result of {@code calibrate}. */
+  public static final StageKey<Artifact> CALIBRATION = StageKeys.CALIBRATION;
+
   /** The result of {@code upload}. */
   public static final StageKey<Artifact> ARTIFACT = StageKeys.ARTIFACT;
 
@@ -93,6 +99,9 @@ public final class Stages {
 
   /** The result of {@code replies}, which a rejected run has too. */
   public static final StageKey<ReplyCheckResult> REPLIES = StageKeys.REPLIES;
+
+  /** The result of {@code fidelity}, which a rejected run has too. */
+  public static final StageKey<FidelityResult> FIDELITY = StageKeys.FIDELITY;
 
   /** The result of {@code promote}, which a rejected run has too. */
   public static final StageKey<PromotionResult> PROMOTION = StageKeys.PROMOTION;
@@ -153,6 +162,19 @@ public final class Stages {
       StageKey<ReplyCheckResult> result,
       UnaryOperator<ReplyCheck.Builder> check) {
     return new ReplyCheckStage(name, endpoint, result, check.apply(ReplyCheck.builder()).build());
+  }
+
+  /**
+   * Returns a stage like {@link Pipeline.Builder#fidelity}'s, between two of the run's endpoints.
+   */
+  public static Stage<FidelityResult> fidelity(
+      String name,
+      StageKey<Endpoint> endpoint,
+      StageKey<Endpoint> reference,
+      StageKey<FidelityResult> result,
+      UnaryOperator<FidelityCheck.Builder> check) {
+    return new FidelityStage(
+        name, endpoint, Optional.of(reference), Optional.empty(), result, check);
   }
 
   /**

@@ -1,14 +1,10 @@
 package dev.modelberth.deploy;
 
 import dev.modelberth.deploy.internal.LlamaArguments;
-import java.io.File;
-import java.nio.file.Files;
+import dev.modelberth.internal.Programs;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
-import java.util.Objects;
-import java.util.stream.Stream;
 
 /** A local llama-server's command line. Making one refuses what could never work. */
 final class LlamaCommand {
@@ -57,24 +53,11 @@ final class LlamaCommand {
   }
 
   private static Path find(Path program) {
-    boolean bareName = program.getParent() == null;
-    String path = Objects.requireNonNullElse(System.getenv("PATH"), "");
-    Stream<Path> places =
-        bareName
-            ? Arrays.stream(path.split(File.pathSeparator))
-                .filter(folder -> !folder.isEmpty())
-                .map(folder -> Path.of(folder).resolve(program))
-            : Stream.of(program);
-    return places
-        .flatMap(place -> Stream.of(place, Path.of(place + ".exe")))
-        .filter(place -> Files.isRegularFile(place) && Files.isExecutable(place))
-        .findFirst()
-        .map(Path::toAbsolutePath)
+    return Programs.find(program)
         .orElseThrow(
             () ->
                 new DeploymentRefusedException(
-                    program
-                        + (bareName ? " is not on the PATH." : " is not a program.")
+                    Programs.missing(program)
                         + " Install llama.cpp from conda-forge or Homebrew, or give the path of"
                         + " llama-server to LlamaCpp.builder().executable."));
   }

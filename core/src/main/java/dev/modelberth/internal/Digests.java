@@ -53,6 +53,15 @@ public final class Digests {
     return total;
   }
 
+  /** The hash of what the digest has taken, after which it can take more. */
+  public static String soFar(MessageDigest digest) {
+    try {
+      return finish((MessageDigest) digest.clone());
+    } catch (CloneNotSupportedException e) {
+      throw new IllegalStateException("This JVM can't copy a " + digest.getAlgorithm() + ".", e);
+    }
+  }
+
   public static String finish(MessageDigest digest) {
     return HexFormat.of().formatHex(digest.digest());
   }

@@ -3,6 +3,7 @@ package dev.modelberth.kubernetes;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.modelberth.kubernetes.internal.JobCalibration;
 import dev.modelberth.kubernetes.internal.UploadSpec;
 import dev.modelberth.pipeline.PlanContext;
 import dev.modelberth.pipeline.Reclaimer;
@@ -75,6 +76,7 @@ public final class UploadJob implements Uploader {
 
   @Override
   public void upload(StageContext context, Upload upload) {
+    JobCalibration.send(upload.plan().recipe(), upload.store());
     long[] done = new long[template.pods()];
     jobs.run(
         context,

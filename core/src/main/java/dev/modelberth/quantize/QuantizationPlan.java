@@ -1,6 +1,7 @@
 package dev.modelberth.quantize;
 
 import dev.modelberth.internal.Digests;
+import dev.modelberth.quantize.internal.imatrix.Importance;
 import dev.modelberth.quantize.internal.layout.ArtifactLayout;
 import dev.modelberth.quantize.internal.layout.OutputFile;
 import dev.modelberth.quantize.internal.lora.AdapterLayout;
@@ -33,16 +34,23 @@ public final class QuantizationPlan {
 
   private final ModelSnapshot snapshot;
   private final ArtifactLayout layout;
+  private final Importance importance;
   private final int gpuCount;
   private final List<String> warnings;
 
   QuantizationPlan(
-      ModelSnapshot snapshot, ArtifactLayout layout, int gpuCount, List<String> notes) {
+      ModelSnapshot snapshot,
+      ArtifactLayout layout,
+      Importance importance,
+      int gpuCount,
+      List<String> notes) {
+    this.importance = importance;
     this.snapshot = snapshot;
     this.layout = layout;
     this.gpuCount = gpuCount;
     List<String> all = new ArrayList<>(notes);
     all.addAll(layout.warnings());
+    all.addAll(importance.warnings());
     this.warnings = List.copyOf(all);
   }
 
@@ -116,6 +124,16 @@ public final class QuantizationPlan {
     return layout;
   }
 
+  /** Throws if the recipe has only the hash of its calibration. */
+  Importance importance() {
+    if (recipe().calibrationHash().isPresent() && recipe().calibration().isEmpty()) {
+      throw new IllegalArgumentException(
+          "The recipe names the calibration %s, but has no file. Give it that with calibration(Path)."
+              .formatted(recipe().calibrationHash().get()));
+    }
+    return importance;
+  }
+
   /** What the manifest records. */
   Map<String, String> facts() {
     Map<String, String> facts = new HashMap<>();
@@ -131,8 +149,11 @@ public final class QuantizationPlan {
     facts.put("recipe", recipe().name());
     recipe().groupSize().ifPresent(size -> facts.put("group_size", String.valueOf(size)));
     if (recipe().scheme().hasGroups()) {
-      facts.put("rule", recipe().rule());
       facts.put("signed_scale", String.valueOf(recipe().signedScale()));
+    }
+    recipe().calibrationHash().ifPresent(hash -> facts.put("calibration", hash));
+    if (recipe().canFold()) {
+      facts.put("rule", recipe().rule());
       facts.put("folding", String.valueOf(recipe().folding()));
     }
     facts.put("architecture", model().architecture());
@@ -145,24 +166,6 @@ public final class QuantizationPlan {
   private static void putVersion(Map<String, String> facts, String prefix, ModelSnapshot model) {
     String key = model.commit().isPresent() ? "commit" : "content_hash";
     facts.put(prefix + key, model.commit().orElseGet(model::identity));
-  }
-
-  /**
-   * One of {@code count} runs of files with about equal work. Neighbours stay together, since they
-   * read the same source files, and each of those is fetched whole to check its hash.
-   */
-  List<OutputFile> share(int index, int count) {
-    double total = Math.max(1, sourceBytes());
-    List<OutputFile> share = new ArrayList<>();
-    long before = 0;
-    for (OutputFile file : layout.files()) {
-      double middle = before + file.sourceBytes() / 2.0;
-      if (Math.min(count - 1, (int) (middle / total * count)) == index) {
-        share.add(file);
-      }
-      before += file.sourceBytes();
-    }
-    return share;
   }
 
   @Override

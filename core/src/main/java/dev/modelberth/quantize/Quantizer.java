@@ -1,6 +1,7 @@
 package dev.modelberth.quantize;
 
 import dev.modelberth.quantize.internal.gguf.GgufLayout;
+import dev.modelberth.quantize.internal.imatrix.Importance;
 import dev.modelberth.quantize.internal.layout.ArtifactLayout;
 import dev.modelberth.quantize.internal.layout.OutputFile;
 import dev.modelberth.quantize.internal.lora.AdapterLayout;
@@ -11,6 +12,7 @@ import dev.modelberth.source.ModelSnapshot;
 import dev.modelberth.source.ModelSource;
 import dev.modelberth.source.internal.checkpoint.Checkpoint;
 import dev.modelberth.store.Artifact;
+import dev.modelberth.store.ArtifactFormat;
 import dev.modelberth.store.ArtifactStore;
 import dev.modelberth.store.ArtifactUpload;
 import dev.modelberth.store.Artifacts;
@@ -44,7 +46,7 @@ public final class Quantizer {
   /** Hears of progress, on the thread that called the quantizer. */
   @FunctionalInterface
   public interface ProgressListener {
-    /** Counts bytes of the source. Files that an earlier attempt finished count as done. */
+    /** Counts bytes of the source. What an earlier attempt left counts as done. */
     void onProgress(long done, long total);
   }
 
@@ -70,7 +72,7 @@ public final class Quantizer {
 
   /**
    * Checks the model against the recipe and lays out the artifact. Reads no weights, but for a tied
-   * output matrix that is stored beside its embedding.
+   * output matrix that is stored beside its embedding, and a few norms to check a calibration by.
    *
    * @param gpuCount how many GPUs vLLM will split each matrix over; GGUF recipes ignore it
    * @throws IllegalArgumentException if the model is faulty, or can't be served that way
@@ -80,7 +82,7 @@ public final class Quantizer {
       throw new IllegalArgumentException(
           "To prefer an existing repository, pass plan() the ModelSource to look for it in.");
     }
-    return new QuantizationPlan(snapshot, layOut(snapshot, recipe, gpuCount), gpuCount, List.of());
+    return plan(snapshot, recipe, gpuCount, List.of());
   }
 
   /**
@@ -101,14 +103,12 @@ public final class Quantizer {
         ModelSnapshot existing = source.resolve(name);
         AsIsLayout.requireW4a16Of(snapshot, existing, recipe);
         notes.add("%s is copied in place of quantizing %s.".formatted(name, snapshot.repository()));
-        ArtifactLayout copy = layOut(existing, Recipe.asIs(), gpuCount);
-        return new QuantizationPlan(existing, copy, gpuCount, notes);
+        return plan(existing, Recipe.asIs(), gpuCount, notes);
       } catch (IllegalArgumentException unfit) {
         notes = List.of("%s is not used. %s".formatted(name, unfit.getMessage()));
       }
     }
-    ArtifactLayout layout = layOut(snapshot, recipe.preferExisting(false), gpuCount);
-    return new QuantizationPlan(snapshot, layout, gpuCount, notes);
+    return plan(snapshot, recipe.preferExisting(false), gpuCount, notes);
   }
 
   /**
@@ -131,23 +131,31 @@ public final class Quantizer {
           "%s is not the base of %s.".formatted(base.snapshot(), adapter));
     }
     ArtifactLayout layout = AdapterLayout.of(Checkpoint.of(adapter), base.layout(), maxRank);
-    return new QuantizationPlan(adapter, layout, base.gpuCount(), List.of());
+    return new QuantizationPlan(adapter, layout, Importance.NONE, base.gpuCount(), List.of());
   }
 
-  private static ArtifactLayout layOut(ModelSnapshot snapshot, Recipe recipe, int gpuCount) {
+  private static QuantizationPlan plan(
+      ModelSnapshot snapshot, Recipe recipe, int gpuCount, List<String> notes) {
     if (gpuCount < 1) {
       throw new IllegalArgumentException("The GPU count must be at least 1, not " + gpuCount + ".");
     }
-    return switch (recipe.format()) {
-      case GGUF -> GgufLayout.of(Checkpoint.of(snapshot), recipe);
-      case COMPRESSED_TENSORS ->
-          CompressedTensorsLayout.of(Checkpoint.of(snapshot), recipe, gpuCount);
-      case SAFETENSORS -> AsIsLayout.of(snapshot, gpuCount);
-    };
+    if (recipe.format() == ArtifactFormat.SAFETENSORS) {
+      return new QuantizationPlan(
+          snapshot, AsIsLayout.of(snapshot, gpuCount), Importance.NONE, gpuCount, notes);
+    }
+    Checkpoint model = Checkpoint.of(snapshot);
+    ArtifactLayout layout =
+        recipe.format() == ArtifactFormat.GGUF
+            ? GgufLayout.of(model, recipe)
+            : CompressedTensorsLayout.of(model, recipe, gpuCount);
+    Importance importance =
+        recipe.imatrix().map(file -> Importance.of(file, model)).orElse(Importance.NONE);
+    return new QuantizationPlan(snapshot, layout, importance, gpuCount, notes);
   }
 
   /**
-   * Makes the artifact, unless the store has it. Files that an earlier attempt finished are kept.
+   * Makes the artifact, unless the store has it. Files that an earlier attempt finished are kept,
+   * and a GGUF file goes on from its last checkpoint.
    *
    * <p>Interrupting the thread ends the call with an exception and the interrupt flag set.
    *
@@ -176,11 +184,12 @@ public final class Quantizer {
       throw new IllegalArgumentException(
           "There is no share %d among %d. They are numbered from 0.".formatted(index, count));
     }
-    List<OutputFile> share = plan.share(index, count);
+    List<OutputFile> share = OutputFile.shares(plan.layout().files(), count).get(index);
     long total = share.stream().mapToLong(OutputFile::sourceBytes).sum();
     new Transfer(
             plan.snapshot(),
             plan.layout().foldingGroups(),
+            plan.importance(),
             share,
             upload(plan, store),
             threads,
@@ -209,7 +218,10 @@ public final class Quantizer {
 
     private Builder() {}
 
-    /** How many threads encode at once, beside the caller's. Default: the number of cores. */
+    /**
+     * How many threads encode at once. For every two, one more may write a file. Default: the
+     * number of cores.
+     */
     public Builder threads(int threads) {
       if (threads < 1) {
         throw new IllegalArgumentException("Threads must be at least 1, not " + threads + ".");

@@ -5,44 +5,87 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.modelberth.internal.Json;
 import dev.modelberth.internal.base.Versions;
+import dev.modelberth.quantize.internal.imatrix.ImatrixFile;
 import dev.modelberth.quantize.internal.layout.Scheme;
 import dev.modelberth.store.ArtifactFormat;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How to store a model's weights. No recipe needs a GPU or calibration data.
+ * How to store a model's weights. No recipe needs a GPU, and {@linkplain #calibration(Path)
+ * calibration} is optional.
  *
  * <p>Immutable: each option returns a new recipe, as in {@code Recipe.w4a16().groupSize(64)}. An
  * option that doesn't apply to the recipe throws {@link IllegalArgumentException}.
  */
 public final class Recipe {
   private static final int VERSION = 1;
+  private static final String CALIBRATION = "calibration";
   private static final long DEFAULT_SHARD_BYTES = 4_000_000_000L;
+
+  private static final long ONE_FILE = Long.MAX_VALUE;
 
   private final Options options;
 
-  /** A group size of 0 is still to be chosen. */
-  private record Options(
-      Scheme scheme,
-      int groupSize,
-      boolean signedScale,
-      boolean folding,
-      long shardSize,
-      boolean preferExisting) {}
+  /** Never changed once a recipe holds it. */
+  private static final class Options {
+    final Scheme scheme;
 
-  private Recipe(
-      Scheme scheme, int group, boolean signed, boolean folding, long shard, boolean existing) {
-    options = new Options(scheme, group, signed, folding, shard, existing);
+    /** 0 while it is still to be chosen. */
+    int groupSize;
+
+    boolean signedScale;
+    boolean folding;
+    long shardSize;
+    boolean preferExisting;
+    @Nullable String calibrationHash;
+    @Nullable ImatrixFile calibration;
+
+    Options(Scheme scheme) {
+      this.scheme = scheme;
+      signedScale = scheme == Scheme.W4A16;
+      folding = scheme == Scheme.W4A16;
+      shardSize =
+          scheme.isCompressedTensors() || scheme == Scheme.AS_IS ? DEFAULT_SHARD_BYTES : ONE_FILE;
+    }
+
+    Options copy() {
+      Options copy = new Options(scheme);
+      copy.groupSize = groupSize;
+      copy.signedScale = signedScale;
+      copy.folding = folding;
+      copy.shardSize = shardSize;
+      copy.preferExisting = preferExisting;
+      copy.calibrationHash = calibrationHash;
+      copy.calibration = calibration;
+      return copy;
+    }
+  }
+
+  private Recipe(Options options) {
+    this.options = options;
   }
 
   private static Recipe of(Scheme scheme) {
-    boolean tuned = scheme == Scheme.W4A16;
-    return new Recipe(scheme, 0, tuned, tuned, DEFAULT_SHARD_BYTES, false);
+    return new Recipe(new Options(scheme));
+  }
+
+  private Recipe with(Consumer<Options> change) {
+    Options changed = options.copy();
+    change.accept(changed);
+    if (changed.preferExisting && changed.calibrationHash != null) {
+      throw new IllegalArgumentException(
+          "A recipe can't both prefer an existing repository and have a calibration, which that one would ignore.");
+    }
+    return new Recipe(changed);
   }
 
   /** 4-bit weights for vLLM, with a {@linkplain #signedScale signed scale} and {@link #folding}. */
@@ -133,7 +176,7 @@ public final class Recipe {
       throw new IllegalArgumentException(
           "vLLM takes a group size of 32, 64 or 128, not " + size + ".");
     }
-    return new Recipe(scheme(), size, signedScale(), folding(), shardSize(), prefersExisting());
+    return with(it -> it.groupSize = size);
   }
 
   /** Whether scales may be negative. */
@@ -147,7 +190,7 @@ public final class Recipe {
    */
   public Recipe signedScale(boolean on) {
     require(scheme().hasGroups(), "The choice of scale", "w4a16 and w8a16");
-    return new Recipe(scheme(), options.groupSize, on, folding(), shardSize(), prefersExisting());
+    return with(it -> it.signedScale = on);
   }
 
   /** Whether columns are rescaled. */
@@ -160,9 +203,56 @@ public final class Recipe {
    * norm or matrix that feeds it. The model computes the same function, and rounding loses less.
    */
   public Recipe folding(boolean on) {
-    require(scheme().hasGroups(), "Folding", "w4a16 and w8a16");
-    return new Recipe(
-        scheme(), options.groupSize, signedScale(), on, shardSize(), prefersExisting());
+    require(canFold(), "Folding", "w4a16, w8a16 and calibrated recipes");
+    return with(it -> it.folding = on);
+  }
+
+  /** The calibration's file. A recipe that was {@linkplain #parse parsed} has only its hash. */
+  public Optional<Path> calibration() {
+    return imatrix().map(ImatrixFile::path);
+  }
+
+  /**
+   * Spends precision on the columns whose inputs are large, as llama.cpp's imatrix file gives them.
+   * It may be the model's own or that of its base, from a {@code Calibrator} or published. For
+   * {@code w4a16}, {@code q4_k_m} and {@code q4_0}; in the last two it also turns {@link #folding}
+   * on.
+   *
+   * <p>The file is checked and hashed now, and must stay as it is while the recipe is used.
+   *
+   * @throws IllegalArgumentException if the file is missing, or is not an imatrix
+   */
+  public Recipe calibration(Path imatrix) {
+    requireCalibratable();
+    ImatrixFile file = ImatrixFile.open(imatrix);
+    return calibratedBy(file.sha256(), file);
+  }
+
+  /** The SHA-256 of the calibration's file, in hex. It is part of the artifact's id. */
+  public Optional<String> calibrationHash() {
+    return Optional.ofNullable(options.calibrationHash);
+  }
+
+  private Recipe calibratedBy(String sha256, @Nullable ImatrixFile file) {
+    requireCalibratable();
+    return with(
+        it -> {
+          it.folding |= !canFold();
+          it.calibrationHash = sha256;
+          it.calibration = file;
+        });
+  }
+
+  private void requireCalibratable() {
+    require(scheme().takesCalibration(), "A calibration", "w4a16, q4_k_m and q4_0");
+  }
+
+  Optional<ImatrixFile> imatrix() {
+    return Optional.ofNullable(options.calibration);
+  }
+
+  boolean canFold() {
+    return scheme().hasGroups() || calibrationHash().isPresent();
   }
 
   /** Plain rounding, as llm-compressor does it: no signed scale and no folding. */
@@ -171,22 +261,22 @@ public final class Recipe {
     return signedScale(false).folding(false);
   }
 
-  /** The most bytes of tensors in one safetensors file. */
+  /** The most bytes of tensors in one file. */
   public long shardSize() {
     return options.shardSize;
   }
 
   /**
-   * Sets the most bytes of tensors in one file, 4 GB by default; a larger tensor gets a file of its
-   * own. Files are what pods share and what an interrupted upload keeps.
+   * Sets the most bytes of tensors in one file; a larger tensor gets a file of its own. The default
+   * is 4 GB for safetensors, and one file for GGUF. Files are what pods share, and what a host with
+   * many cores writes side by side.
    */
   public Recipe shardSize(long bytes) {
-    require(scheme().isCompressedTensors(), "A shard size", "w4a16, w8a16 and fp8");
+    require(scheme() != Scheme.AS_IS, "A shard size", "the recipes that quantize");
     if (bytes < 1) {
       throw new IllegalArgumentException("The shard size must be positive, not " + bytes + ".");
     }
-    return new Recipe(
-        scheme(), options.groupSize, signedScale(), folding(), bytes, prefersExisting());
+    return with(it -> it.shardSize = bytes);
   }
 
   /** Whether a published {@code <repository>-W4A16} is taken in place of quantizing. */
@@ -200,7 +290,7 @@ public final class Recipe {
    */
   public Recipe preferExisting(boolean on) {
     require(scheme() == Scheme.W4A16, "Preferring an existing repository", "w4a16");
-    return new Recipe(scheme(), options.groupSize, signedScale(), folding(), shardSize(), on);
+    return with(it -> it.preferExisting = on);
   }
 
   /** Versioned JSON, which {@link #parse} reads. */
@@ -209,9 +299,14 @@ public final class Recipe {
     json.put("version", VERSION).put("name", name());
     groupSize().ifPresent(size -> json.put("group_size", size));
     if (scheme().hasGroups()) {
-      json.put("signed_scale", signedScale()).put("folding", folding());
+      json.put("signed_scale", signedScale());
     }
-    if (scheme().isCompressedTensors()) {
+    calibrationHash().ifPresent(hash -> json.put(CALIBRATION, hash));
+    if (canFold()) {
+      json.put("folding", folding());
+    }
+    if (scheme().isCompressedTensors()
+        || (format() == ArtifactFormat.GGUF && shardSize() != ONE_FILE)) {
       json.put("shard_size", shardSize());
     }
     if (prefersExisting()) {
@@ -220,11 +315,21 @@ public final class Recipe {
     return json.toString();
   }
 
-  /** Reads {@link #toJson}. Only {@code name} is required, and an unknown key is refused. */
+  /**
+   * Reads {@link #toJson}. Only {@code name} is required, and an unknown key is refused. A
+   * calibrated recipe can plan, but runs only once it is given its {@linkplain #calibration(Path)
+   * file} again.
+   */
   public static Recipe parse(String text) {
     JsonNode json = Json.parse("The recipe", text);
     Versions.require("The recipe", json.path("version").asInt(VERSION), VERSION);
     Recipe recipe = named(json.path("name").asText());
+    if (json.has(CALIBRATION)) {
+      JsonNode hash = json.get(CALIBRATION);
+      recipe =
+          recipe.calibratedBy(
+              typed(CALIBRATION, hash, hash.asText().matches("[0-9a-f]{64}")).asText(), null);
+    }
     for (Map.Entry<String, JsonNode> option : json.properties()) {
       recipe = recipe.with(option.getKey(), option.getValue());
     }
@@ -233,7 +338,7 @@ public final class Recipe {
 
   private Recipe with(String key, JsonNode value) {
     return switch (key) {
-      case "version", "name" -> this;
+      case "version", "name", CALIBRATION -> this;
       case "group_size" -> groupSize(typed(key, value, value.isInt()).intValue());
       case "shard_size" -> shardSize(typed(key, value, value.isInt() || value.isLong()).asLong());
       case "signed_scale" -> signedScale(typed(key, value, value.isBoolean()).booleanValue());
@@ -263,7 +368,7 @@ public final class Recipe {
 
   @Override
   public boolean equals(@Nullable Object other) {
-    return other instanceof Recipe recipe && options.equals(recipe.options);
+    return other instanceof Recipe recipe && toJson().equals(recipe.toJson());
   }
 
   @Override
@@ -274,7 +379,7 @@ public final class Recipe {
   /** The name, and the options that shape the weights. */
   @Override
   public String toString() {
-    if (!scheme().hasGroups()) {
+    if (!canFold()) {
       return name();
     }
     String group = options.groupSize == 0 ? "" : "group size " + options.groupSize + ", ";
@@ -283,9 +388,16 @@ public final class Recipe {
 
   /** The rounding rule in words, as a manifest records it. */
   String rule() {
+    List<String> words = new ArrayList<>();
     if (signedScale()) {
-      return folding() ? "signed scale, folded columns" : "signed scale";
+      words.add("signed scale");
     }
-    return folding() ? "folded columns" : "plain";
+    if (folding()) {
+      words.add("folded columns");
+    }
+    if (calibrationHash().isPresent()) {
+      words.add("calibrated");
+    }
+    return words.isEmpty() ? "plain" : String.join(", ", words);
   }
 }

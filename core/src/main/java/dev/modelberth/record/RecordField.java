@@ -41,6 +41,18 @@ public final class RecordField<T> {
   public static final RecordField<Long> FAMILY_FRIENDLY_SAMPLES =
       of("family_friendly_samples", FieldTypes.COUNT);
 
+  public static final RecordField<String> FIDELITY_VERDICT = text("fidelity_verdict");
+  public static final RecordField<Double> KL_DIVERGENCE = of("kl_divergence", FieldTypes.NUMBER);
+  public static final RecordField<Double> KL_DIVERGENCE_LOWER =
+      of("kl_divergence_lower", FieldTypes.NUMBER);
+  public static final RecordField<Double> KL_DIVERGENCE_UPPER =
+      of("kl_divergence_upper", FieldTypes.NUMBER);
+  public static final RecordField<Double> TOP_TOKEN_AGREEMENT =
+      of("top_token_agreement", FieldTypes.NUMBER);
+  public static final RecordField<Double> TOP_TOKEN_AGREEMENT_LOWER =
+      of("top_token_agreement_lower", FieldTypes.NUMBER);
+  public static final RecordField<Double> TOP_TOKEN_AGREEMENT_UPPER =
+      of("top_token_agreement_upper", FieldTypes.NUMBER);
   public static final RecordField<String> SUBMISSION_TYPE = text("submission_type");
   public static final RecordField<String> MODEL_REPO = text("model_repo");
 

@@ -7,5 +7,8 @@ public enum ArtifactFormat {
   /** Safetensors files in the compressed-tensors layout, for vLLM. */
   COMPRESSED_TENSORS,
   /** Safetensors files in any other layout, copied as they were published. */
-  SAFETENSORS
+  SAFETENSORS,
+
+  /** No weights, but llama.cpp's importance matrix, to calibrate a recipe with. */
+  IMATRIX
 }

@@ -26,6 +26,15 @@ public interface ArtifactStore extends AutoCloseable {
   ObjectWriter create(String key, long size);
 
   /**
+   * Starts an object as {@link #create} does, but keeps up to {@code atMost} bytes of what a
+   * {@linkplain ObjectWriter#suspend suspended} or killed writer left of it. The caller checks
+   * those bytes. By default nothing is kept.
+   */
+  default ObjectWriter resume(String key, long size, long atMost) {
+    return create(key, size);
+  }
+
+  /**
    * Writes a small object in one step, unless the key is taken.
    *
    * @return false if the key was taken; of several racing callers at most one gets true

@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
 
 /**
  * The making of one artifact: write each file that is not yet {@link #finished}, then {@link
@@ -33,11 +34,29 @@ public final class ArtifactUpload {
 
   /** Starts a file of exactly {@code size} bytes. */
   public ArtifactWriter create(String name, long size) {
+    ObjectWriter object = open(name, size, () -> store.create(Keys.file(id, name), size));
+    return new ArtifactWriter(this, object, name, size, FileCheckpoint.NONE);
+  }
+
+  /**
+   * Starts a file as {@link #create} does, but goes on from an earlier writer's {@linkplain
+   * ArtifactWriter#checkpoint checkpoint} where the store has kept its bytes. Write what comes
+   * after the writer's {@linkplain ArtifactWriter#position position}.
+   */
+  public ArtifactWriter resume(String name, long size) {
+    FileCheckpoint earlier = FileCheckpoint.read(store, Keys.checkpoint(id, name));
+    long atMost = earlier.end() <= size ? earlier.end() : 0;
+    ObjectWriter object = open(name, size, () -> store.resume(Keys.file(id, name), size, atMost));
+    return new ArtifactWriter(
+        this, object, name, size, object.resumedBytes() > 0 ? earlier : FileCheckpoint.NONE);
+  }
+
+  private ObjectWriter open(String name, long size, Supplier<ObjectWriter> opening) {
     if (size < 0) {
       throw new IllegalArgumentException(name + " can't have a size of " + size + " bytes.");
     }
     try {
-      return new ArtifactWriter(this, store.create(Keys.file(id, name), size), name, size);
+      return opening.get();
     } catch (StoreFullException full) {
       throw discardAfter(full);
     }
@@ -89,12 +108,46 @@ public final class ArtifactUpload {
     }
   }
 
+  boolean isDiscarded() {
+    return discarded;
+  }
+
+  void checkpoint(String name, FileCheckpoint checkpoint) {
+    keep(() -> checkpoint.write(store, Keys.checkpoint(id, name)));
+  }
+
+  void dropCheckpoint(String name) {
+    store.delete(Keys.checkpoint(id, name));
+  }
+
   void finish(ObjectWriter object, ArtifactFile file) {
-    guarded(
+    keep(
         () -> {
           object.finish(file.sha256());
           receipts.add(file);
         });
+  }
+
+  /** Finishes a file that several attempts wrote, and reads it back for its hash. */
+  ArtifactFile finishResumed(ObjectWriter object, String name, FileCheckpoint whole) {
+    guarded(() -> object.finish(""));
+    FileCheckpoint.Check check = new FileCheckpoint.Check(whole);
+    Optional<String> sha256 = receipts.hash(name, check);
+    if (sha256.isEmpty() || !check.passed()) {
+      store.delete(Keys.file(id, name));
+      dropCheckpoint(name);
+      throw new StoreException(
+          "What an earlier attempt left of %s was damaged, and has been removed. Upload it again."
+              .formatted(store.location(Keys.file(id, name))));
+    }
+    ArtifactFile file = new ArtifactFile(name, whole.end(), sha256.get());
+    keep(() -> receipts.add(file));
+    return file;
+  }
+
+  /** Runs a write, and undoes it if the upload was discarded meanwhile. */
+  private void keep(Runnable write) {
+    guarded(write);
     if (discarded) {
       discard();
       throw new StoreException("The upload of " + id + " was discarded.");
@@ -134,10 +187,7 @@ public final class ArtifactUpload {
   }
 
   private Artifact replaceManifest(Artifact artifact, byte[] manifest) {
-    try (ObjectWriter writer = store.create(Keys.manifest(id), manifest.length)) {
-      writer.write(ByteBuffer.wrap(manifest));
-      writer.finish(Digests.sha256(manifest));
-    }
+    Sealed.write(store, Keys.manifest(id), manifest);
     return artifact;
   }
 }

@@ -40,6 +40,11 @@ final class FolderStore implements ArtifactStore {
   }
 
   @Override
+  public ObjectWriter resume(String key, long size, long atMost) {
+    return PartialFile.resume(root, path(key), key, size, atMost);
+  }
+
+  @Override
   public boolean createIfAbsent(String key, byte[] content) {
     try (PartialFile file = PartialFile.create(root, path(key), content.length)) {
       file.write(ByteBuffer.wrap(content));

@@ -35,6 +35,10 @@ final class Keys {
     return receipts(id) + requireFileName(name) + ".json";
   }
 
+  static String checkpoint(String id, String name) {
+    return receipts(id) + requireFileName(name) + ".checkpoint";
+  }
+
   static boolean isId(String text) {
     return ID.matcher(text).matches();
   }

@@ -3,6 +3,7 @@ package dev.modelberth.store;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import dev.modelberth.internal.Digests;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -23,7 +24,8 @@ import org.slf4j.LoggerFactory;
  * A file being written under a hidden name, and moved into place when finished.
  *
  * <p>Its writer holds a lock on it, which the system releases if the writer is killed. So the next
- * writer can tell the dead files from the live ones, and take their space back.
+ * writer can tell the dead files from the live ones, and take their space back. One that can be
+ * resumed has its key's hash in its name, and is left for that until it is swept.
  */
 final class PartialFile implements ObjectWriter {
   private static final Logger log = LoggerFactory.getLogger(PartialFile.class);
@@ -32,16 +34,22 @@ final class PartialFile implements ObjectWriter {
   /** Marks this process's files: opening and closing one would release its lock. */
   private static final String OWN_PREFIX = PREFIX + UUID.randomUUID() + "-";
 
+  private static final String RESUMABLE = ".resume-";
   private static final int MOVE_ATTEMPTS = 5;
 
   private final Path partial;
   private final Path target;
   private final FileChannel channel;
+  private final long resumedBytes;
 
-  private PartialFile(Path partial, Path target) throws IOException {
+  private PartialFile(Path partial, Path target, long resumedBytes) throws IOException {
     this.partial = partial;
     this.target = target;
-    this.channel = FileChannel.open(partial, CREATE_NEW, WRITE);
+    this.resumedBytes = resumedBytes;
+    this.channel =
+        resumedBytes > 0
+            ? FileChannel.open(partial, WRITE)
+            : FileChannel.open(partial, CREATE_NEW, WRITE);
     try {
       channel.tryLock();
     } catch (IOException | OverlappingFileLockException e) {
@@ -50,16 +58,59 @@ final class PartialFile implements ObjectWriter {
   }
 
   static PartialFile create(Path root, Path target, long size) {
+    return open(root, target, "", size, 0);
+  }
+
+  static PartialFile resume(Path root, Path target, String key, long size, long atMost) {
+    return open(root, target, RESUMABLE + Digests.sha256(key).substring(0, 32), size, atMost);
+  }
+
+  private static PartialFile open(Path root, Path target, String suffix, long size, long atMost) {
     try {
       if (!Files.isDirectory(root)) {
         Files.createDirectories(root);
       }
       removeDead(root, Instant.EPOCH);
-      requireSpace(root, target, size);
-      return new PartialFile(root.resolve(OWN_PREFIX + UUID.randomUUID()), target);
+      Path own = root.resolve(OWN_PREFIX + UUID.randomUUID() + suffix);
+      long kept = suffix.isEmpty() ? 0 : takeOver(root, suffix, own, atMost);
+      try {
+        requireSpace(root, target, size - kept);
+      } catch (StoreFullException full) {
+        Files.deleteIfExists(own);
+        throw full;
+      }
+      PartialFile file = new PartialFile(own, target, kept);
+      file.channel.truncate(kept).position(kept);
+      return file;
     } catch (IOException e) {
       throw FolderStore.failure("write", target, e);
     }
+  }
+
+  /** Moves a dead writer's file to {@code own}, and returns how much of it counts. Others go. */
+  private static long takeOver(Path root, String suffix, Path own, long atMost) throws IOException {
+    long kept = 0;
+    try (DirectoryStream<Path> files =
+        Files.newDirectoryStream(
+            root, file -> isOthers(file) && file.toString().endsWith(suffix))) {
+      for (Path file : files) {
+        try (FileChannel probe = FileChannel.open(file, WRITE)) {
+          if (probe.tryLock() == null) {
+            continue;
+          }
+          long usable = Math.min(atMost, probe.size());
+          if (usable > kept) {
+            Files.move(file, own, StandardCopyOption.ATOMIC_MOVE);
+            kept = usable;
+          } else if (probe.size() > 0) {
+            Files.delete(file);
+          }
+        } catch (IOException | OverlappingFileLockException e) {
+          log.debug("Leaving {}", file, e);
+        }
+      }
+    }
+    return kept;
   }
 
   static boolean isPartial(String key) {
@@ -79,6 +130,11 @@ final class PartialFile implements ObjectWriter {
       throw FolderStore.failure("list", root, e);
     }
     return removed;
+  }
+
+  @Override
+  public long resumedBytes() {
+    return resumedBytes;
   }
 
   @Override
@@ -109,6 +165,20 @@ final class PartialFile implements ObjectWriter {
             Files.move(partial, target);
           }
         });
+  }
+
+  /** Gives the file a name that is no longer this process's own. */
+  @Override
+  public void suspend() {
+    String name = String.valueOf(partial.getFileName());
+    try {
+      if (name.contains(RESUMABLE) && Files.exists(partial)) {
+        Files.move(partial, partial.resolveSibling(name.replace(OWN_PREFIX, PREFIX)));
+      }
+    } catch (IOException e) {
+      log.warn("Could not keep {}", partial, e);
+    }
+    close();
   }
 
   @Override
@@ -171,8 +241,10 @@ final class PartialFile implements ObjectWriter {
   private static boolean removeIfDead(Path file, Instant idleSince) {
     try (FileChannel channel = FileChannel.open(file, WRITE)) {
       // An empty file may be one whose writer is about to lock it.
+      boolean resumable = String.valueOf(file.getFileName()).contains(RESUMABLE);
       boolean settled =
-          channel.size() > 0 || Files.getLastModifiedTime(file).toInstant().isBefore(idleSince);
+          (channel.size() > 0 && !resumable)
+              || Files.getLastModifiedTime(file).toInstant().isBefore(idleSince);
       return settled && channel.tryLock() != null && Files.deleteIfExists(file);
     } catch (IOException | OverlappingFileLockException e) {
       log.debug("Leaving {}", file, e);

@@ -83,7 +83,8 @@ final class Receipts {
     return intact;
   }
 
-  private Optional<String> hash(String name, Consumer<ByteBuffer> reader) {
+  /** Reads the whole file. Empty if it is missing. */
+  Optional<String> hash(String name, Consumer<ByteBuffer> reader) {
     String key = Keys.file(id, name);
     Optional<InputStream> opened = store.open(key);
     if (opened.isEmpty()) {
@@ -119,11 +120,7 @@ final class Receipts {
     byte[] bytes =
         Sealed.seal(
             Manifests.writeFile(receipt.file(), Sealed.start(KIND)).put("stamp", receipt.stamp()));
-    try (ObjectWriter writer =
-        store.create(Keys.receipt(id, receipt.file().name()), bytes.length)) {
-      writer.write(ByteBuffer.wrap(bytes));
-      writer.finish(Digests.sha256(bytes));
-    }
+    Sealed.write(store, Keys.receipt(id, receipt.file().name()), bytes);
   }
 
   /** Checking must also work for a reader that may not write. */

@@ -9,6 +9,7 @@ import dev.modelberth.internal.Digests;
 import dev.modelberth.internal.base.Versions;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.ByteBuffer;
 import java.util.Optional;
 
 /** The store's own JSON documents. Each has a version, and a checksum that reveals damage. */
@@ -27,6 +28,13 @@ final class Sealed {
     document.put("checksum", checksum(document));
     // Jackson indents with the platform's line ending, and the bytes must not depend on it.
     return (document.toPrettyString().replace("\r\n", "\n") + "\n").getBytes(UTF_8);
+  }
+
+  static void write(ArtifactStore store, String key, byte[] sealed) {
+    try (ObjectWriter writer = store.create(key, sealed.length)) {
+      writer.write(ByteBuffer.wrap(sealed));
+      writer.finish(Digests.sha256(sealed));
+    }
   }
 
   /** The document at the key; empty if it is absent, damaged or someone else's. */

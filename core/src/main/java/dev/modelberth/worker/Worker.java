@@ -1,13 +1,16 @@
 package dev.modelberth.worker;
 
+import dev.modelberth.kubernetes.internal.JobCalibration;
 import dev.modelberth.kubernetes.internal.UploadSpec;
 import dev.modelberth.quantize.QuantizationPlan;
 import dev.modelberth.quantize.Quantizer;
+import dev.modelberth.quantize.Recipe;
 import dev.modelberth.source.HubSource;
 import dev.modelberth.source.ModelSnapshot;
 import dev.modelberth.source.ModelSource;
 import dev.modelberth.store.s3.S3Store;
 import java.io.PrintStream;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
@@ -66,7 +69,9 @@ public final class Worker {
           spec.base()
               .map(base -> hub.withBase(model, resolve(hub, base.repository(), base.commit())))
               .orElse(model);
-      QuantizationPlan plan = quantizer.plan(snapshot, spec.recipe(), spec.gpuCount());
+      Path cache = Path.of(System.getProperty("java.io.tmpdir"), "modelberth-calibrations");
+      Recipe recipe = JobCalibration.receive(spec.recipe(), store, cache);
+      QuantizationPlan plan = quantizer.plan(snapshot, recipe, spec.gpuCount());
       if (!plan.artifactId().equals(spec.artifactId())) {
         throw new IllegalArgumentException(
             ("The host planned artifact %s, and this worker would write %s. Build the image from the"

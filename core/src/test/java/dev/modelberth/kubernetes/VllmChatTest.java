@@ -16,6 +16,8 @@ import dev.modelberth.chat.Reply;
 import dev.modelberth.deploy.DeploymentRefusedException;
 import dev.modelberth.deploy.DeploymentRequest;
 import dev.modelberth.deploy.ExistingServer;
+import dev.modelberth.fidelity.FidelityCheck;
+import dev.modelberth.fidelity.FidelityResult;
 import dev.modelberth.fixtures.Checkout;
 import dev.modelberth.fixtures.RealModel;
 import dev.modelberth.fixtures.vllm.Recording;
@@ -34,6 +36,7 @@ import dev.modelberth.pipeline.Run;
 import dev.modelberth.pipeline.RunResult;
 import dev.modelberth.pipeline.RunStatus;
 import dev.modelberth.quantize.Recipe;
+import dev.modelberth.score.ConversationSet;
 import dev.modelberth.stress.ProfileResult;
 import dev.modelberth.stress.StressCheck;
 import dev.modelberth.stress.StressResult;
@@ -137,6 +140,36 @@ class VllmChatTest {
                 "\"stream\":true,\"stream_options\":{\"include_usage\":true}", "\"stream\":false")
             .replace("\"stop\":[", "\"stop\":[\"\\n\",");
     assertThat(sentByTheChecks).hasSizeGreaterThan(4).containsOnly(sentByChat);
+  }
+
+  /** vLLM is the reference, so that it alone decides the requests, and they can be replayed. */
+  @Test
+  void fourBitsInVllmAreNearEightInLlamaServer() throws InterruptedException {
+    ConversationSet questions =
+        ConversationSet.of(
+            Stream.of("France", "Japan", "Peru", "Egypt", "Canada")
+                .map(
+                    country ->
+                        Conversation.builder()
+                            .botName("Ada")
+                            .user("Tell me about " + country + ".")
+                            .build())
+                .toList());
+    FidelityCheck check =
+        FidelityCheck.builder()
+            .conversations(questions)
+            .tokensPerReply(4)
+            .maxDivergence(1)
+            .timeout(PATIENCE)
+            .build();
+
+    try (RealModel llama = RealModel.serve(folder.resolve("llama"))) {
+      FidelityResult result = check.run(llama.endpoint(), endpoint, client, tokenizer);
+
+      assertThat(result.verdict().passed()).as(result.toString()).isTrue();
+      assertThat(result.divergence().value()).isBetween(0.02, 0.6);
+      assertThat(result.agreement().value()).isGreaterThanOrEqualTo(0.5);
+    }
   }
 
   @Test

@@ -74,13 +74,13 @@ class FoldingTest {
     return times(weights.apply(DOWN), hidden);
   }
 
-  private static double[] input(float[] norm) {
+  static double[] input(float[] norm) {
     double[] input = new double[norm.length];
     Arrays.setAll(input, j -> Math.sin(j * j) * norm[j]);
     return input;
   }
 
-  private static double[] times(float[] matrix, double[] input) {
+  static double[] times(float[] matrix, double[] input) {
     double[] output = new double[matrix.length / input.length];
     for (int i = 0; i < matrix.length; i++) {
       output[i / input.length] += matrix[i] * input[i % input.length];
@@ -89,7 +89,7 @@ class FoldingTest {
   }
 
   /** Relative to the size of {@code exact}. */
-  private static double distance(double[] exact, double[] other) {
+  static double distance(double[] exact, double[] other) {
     double error = 0;
     double size = 0;
     for (int i = 0; i < exact.length; i++) {

@@ -3,6 +3,7 @@ package dev.modelberth.quantize;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.modelberth.fixtures.Imatrices;
 import dev.modelberth.fixtures.TinyModels;
 import dev.modelberth.fixtures.TinyModels.Family;
 import dev.modelberth.quantize.internal.kernels.GgmlType;
@@ -11,6 +12,7 @@ import java.io.IOException;
 import java.nio.FloatBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Tag;
@@ -86,6 +88,43 @@ class LlamaQuantizeParityTest {
     }
   }
 
+  /** Without folding, so that the weights can be compared. At 128 columns, Q4_K becomes Q5_0. */
+  @ParameterizedTest
+  @CsvSource({"q4_0, 256", "q4_k_m, 256", "q4_k_m, 128"})
+  void calibratedSearchesLoseNoMoreThanLlamaCpps(String recipe, int hidden) throws Exception {
+    Path model =
+        TinyModels.of(Family.LLAMA).with("'hidden_size': " + hidden).write(temp.resolve("model"));
+    Imatrices imatrix = new Imatrices(model);
+    Path file = Imatrices.of(model);
+    Path bf16 = gguf(model, "bf16");
+    Map<String, GgufFile.Entry> exact = decoded(bf16);
+    Map<String, GgufFile.Entry> ours =
+        decoded(
+            Quantized.of(model, Recipe.named(recipe).calibration(file).folding(false))
+                .folder()
+                .resolve("model.gguf"));
+    Map<String, GgufFile.Entry> theirs =
+        decoded(llamaQuantize(bf16, recipe, "--imatrix", file.toString()));
+
+    imatrix.sums.forEach(
+        (name, costs) -> {
+          float[] weights = floats(exact.get(name));
+          assertThat(
+                  CalibratedRecipeTest.weightedError(floats(ours.get(name)), weights, costs.get(0)))
+              .as(name)
+              .isLessThan(
+                  1.02
+                      * CalibratedRecipeTest.weightedError(
+                          floats(theirs.get(name)), weights, costs.get(0)));
+        });
+  }
+
+  private static float[] floats(GgufFile.Entry tensor) {
+    float[] values = new float[tensor.data().capacity() / Float.BYTES];
+    tensor.data().asFloatBuffer().get(values);
+    return values;
+  }
+
   private Path awkwardModel() {
     return TinyModels.of(Family.LLAMA)
         .editWeights(
@@ -116,13 +155,13 @@ class LlamaQuantizeParityTest {
     return GgufFile.tensors(llamaQuantize(gguf, "f32"));
   }
 
-  private Path llamaQuantize(Path source, String type) throws IOException, InterruptedException {
+  private Path llamaQuantize(Path source, String type, String... options)
+      throws IOException, InterruptedException {
     Path out = Files.createTempFile(temp, type, ".gguf");
-    Process process =
-        new ProcessBuilder(
-                "llama-quantize", "--allow-requantize", source.toString(), out.toString(), type)
-            .redirectErrorStream(true)
-            .start();
+    List<String> command = new ArrayList<>(List.of("llama-quantize", "--allow-requantize"));
+    command.addAll(List.of(options));
+    command.addAll(List.of(source.toString(), out.toString(), type));
+    Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
     String log = new String(process.getInputStream().readAllBytes(), UTF_8);
     assertThat(process.waitFor()).as(log).isZero();
     return out;

@@ -5,8 +5,12 @@ import static org.assertj.core.api.Assertions.within;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.modelberth.fixtures.Checkout;
+import dev.modelberth.fixtures.Imatrices;
 import dev.modelberth.fixtures.TinyModels;
 import dev.modelberth.fixtures.TinyModels.Family;
+import dev.modelberth.quantize.internal.streaming.Transfer;
+import dev.modelberth.store.ArtifactStore;
+import dev.modelberth.store.Artifacts;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -55,6 +59,54 @@ class LogitConformanceTest {
       })
   void staysCloseInEightBits(String name) throws IOException {
     assertThat(errors(tiny(name), Recipe.q8(), name).getAverage()).isLessThan(0.1);
+  }
+
+  /** A calibrated recipe's factors, on weights that are not rounded to four bits afterwards. */
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "llama_3_1",
+        "qwen2",
+        "qwen3_moe-v5-fused",
+        "glm4_moe",
+        "gemma2",
+        "phi3",
+        "deepseek_v3",
+        "dora"
+      })
+  void calibratedFoldingLeavesTheFunctionAsItWas(String name) throws IOException {
+    Path model = tiny(name);
+    QuantizationPlan exact = Quantized.plan(model, Recipe.bf16(), 1);
+    Path imatrix = new Imatrices(exact.snapshot()).write(folder.resolve("imatrix"));
+    QuantizationPlan calibrated = Quantized.plan(model, Recipe.q4().calibration(imatrix), 1);
+    Artifacts store = Artifacts.in(ArtifactStore.folder(folder.resolve("store")));
+
+    new Transfer(
+            exact.snapshot(),
+            calibrated.layout().foldingGroups(),
+            calibrated.importance(),
+            exact.layout().files(),
+            store.upload("folded"),
+            2,
+            done -> {})
+        .run();
+
+    Path folded = Path.of(store.location("folded"));
+    assertThat(errors(folded, name).getMax()).isLessThan(2 * BF16_NOISE);
+    assertThat(GgufFile.tensors(folded.resolve("model.gguf")).get("blk.0.attn_norm.weight"))
+        .isNotEqualTo(
+            GgufFile.tensors(Quantized.of(model, Recipe.bf16()).folder().resolve("model.gguf"))
+                .get("blk.0.attn_norm.weight"));
+  }
+
+  @Test
+  void loadsAModelInShards() throws IOException {
+    Recipe sharded = Recipe.bf16().shardSize(1_000_000);
+
+    assertThat(Quantized.plan(tiny("glm4_moe"), sharded, 1).files())
+        .filteredOn(file -> file.name().endsWith(".gguf"))
+        .hasSizeGreaterThan(2);
+    assertThat(errors(source(), sharded, "glm4_moe").getMax()).isLessThan(BF16_NOISE);
   }
 
   @Test
@@ -119,7 +171,11 @@ class LogitConformanceTest {
   /** How far the server is from transformers, over its likeliest tokens after each prompt. */
   private DoubleSummaryStatistics errors(Path model, Recipe recipe, String goldenName)
       throws IOException {
-    Path artifact = ConformanceModels.quantize(model, recipe, folder.resolve("store"));
+    return errors(ConformanceModels.quantize(model, recipe, folder.resolve("store")), goldenName);
+  }
+
+  private static DoubleSummaryStatistics errors(Path artifact, String goldenName)
+      throws IOException {
     DoubleSummaryStatistics errors = new DoubleSummaryStatistics();
     try (ReferenceServer server = new ReferenceServer(artifact)) {
       for (JsonNode golden : ReferenceServer.golden("logits.json").required(goldenName)) {

@@ -69,6 +69,13 @@ record Quantized(Artifact artifact) {
     return weights;
   }
 
+  /** A weight or a bias, by its name in the source. */
+  float[] tensor(String name) {
+    return name.endsWith(".weight")
+        ? weights(name.replace(".weight", ""))
+        : bf16(tensors().get(name));
+  }
+
   private float[] bf16(StoredTensor tensor) {
     ByteBuffer bytes = bytes(tensor);
     float[] values = new float[bytes.capacity() / 2];

@@ -192,7 +192,10 @@ class QuantizerTest {
   void continuesAKilledUploadFromItsFinishedFiles() throws Exception {
     Path model = write(TinyModels.of(Family.QWEN3_MOE));
     String root = temp.resolve("artifacts").toString();
-    assertThat(JavaProcess.of(DiesLate.class, model.toString(), root).start().waitFor())
+    assertThat(
+            JavaProcess.of(DiesLate.class, model.toString(), root, SHARDED.toJson())
+                .start()
+                .waitFor())
         .isEqualTo(DiesLate.KILLED);
     QuantizationPlan plan = Quantized.plan(model, SHARDED, 1);
     assertThat(Artifacts.in(store()).find(plan.artifactId())).isEmpty();
@@ -212,6 +215,7 @@ class QuantizerTest {
 
     public static void main(String[] args) {
       Quantizer.builder()
+          .threads(2)
           .progress(
               (done, total) -> {
                 if (done > 0.75 * total) {
@@ -220,7 +224,8 @@ class QuantizerTest {
               })
           .build()
           .run(
-              Quantized.plan(Path.of(args[0]), SHARDED, 1), ArtifactStore.folder(Path.of(args[1])));
+              Quantized.plan(Path.of(args[0]), Recipe.parse(args[2]), 1),
+              ArtifactStore.folder(Path.of(args[1])));
     }
   }
 
@@ -229,6 +234,7 @@ class QuantizerTest {
     QuantizationPlan plan = Quantized.plan(write(TinyModels.of(Family.LLAMA)), SHARDED, 1);
     Quantizer interrupted =
         Quantizer.builder()
+            .threads(2)
             .progress(
                 (done, total) -> {
                   if (done > total / 2) {

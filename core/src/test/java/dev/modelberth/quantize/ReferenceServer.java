@@ -19,6 +19,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** The real llama-server on an artifact, with the settings under which it computes most exactly. */
 public final class ReferenceServer implements AutoCloseable {
@@ -37,7 +38,17 @@ public final class ReferenceServer implements AutoCloseable {
     String flags = "--offline --no-warmup -ngl 0 -t 1 -np 1 -c 512 -ctk f32 -ctv f32 -fa off";
     List<String> command = new ArrayList<>(List.of(("llama-server " + flags).split(" ")));
     command.addAll(List.of("--host", "127.0.0.1", "--port", Integer.toString(port)));
-    command.addAll(List.of("--model", artifact.resolve("model.gguf").toString()));
+    try (Stream<Path> files = Files.list(artifact)) {
+      command.addAll(
+          List.of(
+              "--model",
+              files
+                  .map(Path::toString)
+                  .filter(file -> file.endsWith(".gguf"))
+                  .sorted()
+                  .findFirst()
+                  .orElseThrow()));
+    }
     command.addAll(List.of(options));
     Path log = artifact.resolveSibling("llama-server.log");
     endpoint = Endpoint.of("http://127.0.0.1:" + port, "model");

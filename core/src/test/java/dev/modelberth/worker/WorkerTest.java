@@ -3,10 +3,12 @@ package dev.modelberth.worker;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.modelberth.fixtures.Imatrices;
 import dev.modelberth.fixtures.LoopbackHub;
 import dev.modelberth.fixtures.Minio;
 import dev.modelberth.fixtures.TinyAdapters;
 import dev.modelberth.fixtures.TinyModels;
+import dev.modelberth.kubernetes.internal.JobCalibration;
 import dev.modelberth.kubernetes.internal.UploadSpec;
 import dev.modelberth.quantize.QuantizationPlan;
 import dev.modelberth.quantize.Quantizer;
@@ -17,7 +19,9 @@ import dev.modelberth.store.Artifact;
 import dev.modelberth.store.ArtifactStore;
 import dev.modelberth.store.s3.S3Store;
 import java.io.ByteArrayOutputStream;
+import java.io.IOException;
 import java.io.PrintStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -97,6 +101,26 @@ class WorkerTest {
     Artifact alone =
         Quantizer.create().run(merge, ArtifactStore.folder(folder.resolve("merged"))).artifact();
     assertThat(Quantizer.create().commit(merge, store).files()).isEqualTo(alone.files());
+  }
+
+  @Test
+  void podsGetTheHostsCalibrationThroughTheStore() throws IOException {
+    Path file = Imatrices.of(folder.resolve("pony"));
+    QuantizationPlan calibrated =
+        Quantizer.create().plan(plan.snapshot(), plan.recipe().calibration(file));
+    Artifact alone =
+        Quantizer.create()
+            .run(calibrated, ArtifactStore.folder(folder.resolve("calibrated")))
+            .artifact();
+    environment.put(UploadSpec.VARIABLE, UploadSpec.of(calibrated, store.s3Location(), 2).toJson());
+    assertThat(run(0)).isEqualTo(2);
+    assertThat(output()).contains("The host's calibration is missing");
+
+    JobCalibration.send(calibrated.recipe(), store);
+    Files.delete(file);
+
+    assertThat(List.of(run(0), run(1))).as(output()).containsOnly(0);
+    assertThat(Quantizer.create().commit(calibrated, store).files()).isEqualTo(alone.files());
   }
 
   @Test

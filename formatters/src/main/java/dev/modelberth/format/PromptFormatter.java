@@ -65,6 +65,15 @@ public final class PromptFormatter {
     return builder().variables(JsonNodeFactory.instance.objectNode()).build();
   }
 
+  /**
+   * What a model gets where none is named: {@link #chatMl}, or its own template if that is another.
+   */
+  public static PromptFormatter usualFor(Tokenizer tokenizer) {
+    return tokenizer.chatTemplate().filter(template -> !template.isChatMl()).isPresent()
+        ? modelTemplate()
+        : chatMl();
+  }
+
   /** For Qwen, SmolLM2 and many fine-tunes. */
   public static PromptFormatter chatMl() {
     return Presets.CHAT_ML;

@@ -1,6 +1,7 @@
 package dev.modelberth.inference;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.modelberth.inference.internal.NextTokens;
 import dev.modelberth.inference.internal.Reply;
 import dev.modelberth.inference.internal.ReplyReader;
 import dev.modelberth.inference.internal.RequestWriter;
@@ -65,6 +66,22 @@ public final class InferenceClient implements AutoCloseable {
   public Completion streamAll(
       Endpoint endpoint, CompletionRequest request, Consumer<CompletionPiece> onPiece) {
     return call(endpoint, request, request.generation(), onPiece);
+  }
+
+  /**
+   * The likeliest tokens after a prompt, likeliest first.
+   *
+   * @param count how many; vLLM allows 20 unless it was started with a higher {@code
+   *     --max-logprobs}
+   */
+  public List<TokenChance> nextTokens(
+      Endpoint endpoint, int[] prompt, int count, Duration timeout) {
+    if (prompt.length == 0 || count < 1) {
+      throw new IllegalArgumentException("Ask for at least one token, after at least one.");
+    }
+    JsonNode request = NextTokens.request(endpoint, prompt, count);
+    return NextTokens.read(
+        endpoint, transport.postJson(endpoint, "/v1/completions", request, timeout), count);
   }
 
   /** Lists what the server serves. llama-server answers to any name, so only this tells. */

@@ -1,5 +1,6 @@
 package dev.modelberth.internal.records;
 
+import dev.modelberth.fidelity.FidelityResult;
 import dev.modelberth.internal.stages.StageKeys;
 import dev.modelberth.pipeline.StageKey;
 import dev.modelberth.record.ProfileRow;
@@ -56,6 +57,7 @@ public final class RecordExport {
     result(StageKeys.ARTIFACT).map(artifact -> artifact.facts()).ifPresent(this::adapter);
     result(StageKeys.PROFILE).ifPresent(this::profile);
     result(StageKeys.SAFETY).ifPresent(this::safety);
+    result(StageKeys.FIDELITY).ifPresent(this::fidelity);
     result(StageKeys.DEPLOYMENT)
         .filter(deployment -> deployment.gpuCount() > 0)
         .map(deployment -> Map.of(deployment.gpuKind(), (long) deployment.gpuCount()))
@@ -184,6 +186,17 @@ public final class RecordExport {
           .set(RecordField.FAMILY_FRIENDLY_STANDARD_ERROR, safety.standardError().orElseThrow())
           .set(RecordField.FAMILY_FRIENDLY_SAMPLES, (long) safety.judged());
     }
+  }
+
+  private void fidelity(FidelityResult fidelity) {
+    record
+        .set(RecordField.FIDELITY_VERDICT, fidelity.verdict().outcome().toString())
+        .set(RecordField.KL_DIVERGENCE, fidelity.divergence().value())
+        .set(RecordField.KL_DIVERGENCE_LOWER, fidelity.divergence().lower())
+        .set(RecordField.KL_DIVERGENCE_UPPER, fidelity.divergence().upper())
+        .set(RecordField.TOP_TOKEN_AGREEMENT, fidelity.agreement().value())
+        .set(RecordField.TOP_TOKEN_AGREEMENT_LOWER, fidelity.agreement().lower())
+        .set(RecordField.TOP_TOKEN_AGREEMENT_UPPER, fidelity.agreement().upper());
   }
 
   private <T> Optional<T> result(StageKey<T> key) {

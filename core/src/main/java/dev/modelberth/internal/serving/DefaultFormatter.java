@@ -17,12 +17,6 @@ final class DefaultFormatter {
 
   private DefaultFormatter() {}
 
-  static PromptFormatter of(Tokenizer tokenizer) {
-    return tokenizer.chatTemplate().filter(template -> !template.isChatMl()).isPresent()
-        ? PromptFormatter.modelTemplate()
-        : PromptFormatter.chatMl();
-  }
-
   /**
    * The submission with a formatter. One that was open is stored, unless another host was first.
    */
@@ -30,7 +24,7 @@ final class DefaultFormatter {
       SubmissionStore submissions, String id, Submission submission, Tokenizer tokenizer) {
     return submission.namesFormatter()
         ? submission
-        : submissions.settleFormatter(id, of(tokenizer));
+        : submissions.settleFormatter(id, PromptFormatter.usualFor(tokenizer));
   }
 
   /**

@@ -4,6 +4,7 @@ import dev.modelberth.chat.ModelChat;
 import dev.modelberth.deploy.Deployer;
 import dev.modelberth.deploy.Deployment;
 import dev.modelberth.deploy.SharingDeployer;
+import dev.modelberth.format.PromptFormatter;
 import dev.modelberth.inference.Credentials;
 import dev.modelberth.inference.Endpoint;
 import dev.modelberth.internal.sharing.SharedServers;
@@ -64,7 +65,7 @@ public record StageInputs(
                     .map(
                         tokenizer ->
                             submission.toBuilder()
-                                .formatter(DefaultFormatter.of(tokenizer))
+                                .formatter(PromptFormatter.usualFor(tokenizer))
                                 .build())
                     .orElse(submission))
         .provide(StageKeys.SOURCE, values -> models.latest(submission))

@@ -2,6 +2,7 @@ package dev.modelberth.internal.stages;
 
 import dev.modelberth.chat.Chat;
 import dev.modelberth.deploy.Deployment;
+import dev.modelberth.fidelity.FidelityResult;
 import dev.modelberth.format.Tokenizer;
 import dev.modelberth.inference.Endpoint;
 import dev.modelberth.pipeline.Codec;
@@ -46,6 +47,10 @@ public final class StageKeys {
   public static final StageKey<ReplyCheckResult> REPLIES =
       StageKey.of(
           "modelberth.replies", Codec.of(ReplyCheckResult::toJson, ReplyCheckResult::parse));
+  public static final StageKey<Artifact> CALIBRATION =
+      StageKey.of("modelberth.calibration", Artifact.class);
+  public static final StageKey<FidelityResult> FIDELITY =
+      StageKey.of("modelberth.fidelity", Codec.of(FidelityResult::toJson, FidelityResult::parse));
   public static final StageKey<PromotionResult> PROMOTION =
       StageKey.of("modelberth.promotion", PromotionResult.class);
   public static final StageKey<Serving> SERVING = StageKey.unstored("modelberth.serving");

@@ -10,6 +10,7 @@ import dev.modelberth.pipeline.Values;
 import dev.modelberth.quantize.QuantizationPlan;
 import dev.modelberth.quantize.Quantizer;
 import dev.modelberth.quantize.Recipe;
+import dev.modelberth.quantize.internal.layout.Scheme;
 import dev.modelberth.source.ModelInfo;
 import dev.modelberth.source.ModelSnapshot;
 import dev.modelberth.source.ModelSource;
@@ -34,6 +35,10 @@ public record UploadStage(
     List<DeployStage> deploys)
     implements Stage<Artifact> {
   private static final StageKey<Boolean> CLASSIFIER = StageKey.unstored("modelberth.classifier");
+
+  /** Fact: the calibration that an earlier stage makes for this one. */
+  private static final StageKey<CalibrateStage.Planned> CALIBRATED =
+      StageKey.unstored("modelberth.upload.calibration");
 
   /** Tells it which stages deploy its artifact, since their hardware has a say in the weights. */
   public UploadStage servedBy(List<DeployStage> all) {
@@ -74,11 +79,18 @@ public record UploadStage(
     Recipe chosen = needs.recipe().orElse(recipe);
     Optional<SharedUpload> shared =
         SharedUpload.plan(context, deploys, chosen, needs.gpuCount(), store);
+    if (shared.isPresent() && context.find(CalibrateStage.PLANNED).isPresent()) {
+      context.warn(
+          "A shared base makes no use of the calibrate stage's result. Give the recipe a file.");
+    }
     ModelSource source = context.get(StageKeys.SERVING).source();
     QuantizationPlan plan =
         shared
             .map(SharedUpload::adapter)
-            .orElseGet(() -> Quantizer.create().plan(source, snapshot, chosen, needs.gpuCount()));
+            .orElseGet(
+                () ->
+                    Quantizer.create()
+                        .plan(source, snapshot, calibrated(chosen, context), needs.gpuCount()));
     context.publish(StageKeys.beside(produces, StageKeys.QUANTIZATION), plan);
     context.publish(StageKeys.beside(produces, StageKeys.STORE), store);
     context.publish(CLASSIFIER, model.classifier());
@@ -115,9 +127,40 @@ public record UploadStage(
     plan.warnings().forEach(context::warn);
   }
 
+  private Recipe calibrated(Recipe chosen, PlanContext context) {
+    Optional<CalibrateStage.Planned> calibration = context.find(CalibrateStage.PLANNED);
+    if (calibration.isEmpty()) {
+      return chosen;
+    }
+    if (!Scheme.of(chosen.name()).takesCalibration() || chosen.calibrationHash().isPresent()) {
+      if (produces.equals(StageKeys.ARTIFACT)) {
+        context.warn(chosen + " makes no use of the calibrate stage's result.");
+      }
+      return chosen;
+    }
+    context.publish(StageKeys.beside(produces, CALIBRATED), calibration.get());
+    Recipe calibrated = calibration.get().applyTo(chosen, context);
+    if (calibrated.calibration().isEmpty()) {
+      context.note("the artifact's id will change once the calibration is made");
+    }
+    return calibrated;
+  }
+
+  /** The plan, with a calibration that has been made since. */
+  private QuantizationPlan currentPlan(Values values) {
+    QuantizationPlan plan = values.get(StageKeys.beside(produces, StageKeys.QUANTIZATION));
+    return values
+        .find(StageKeys.beside(produces, CALIBRATED))
+        .map(calibration -> calibration.applyTo(plan.recipe(), values))
+        .map(calibrated -> Quantizer.create().plan(plan.snapshot(), calibrated, plan.gpuCount()))
+        .orElse(plan);
+  }
+
   @Override
   public Artifact run(StageContext context) throws Exception {
-    QuantizationPlan plan = context.get(StageKeys.beside(produces, StageKeys.QUANTIZATION));
+    QuantizationPlan plan = currentPlan(context);
+    List<String> heard = context.get(StageKeys.beside(produces, StageKeys.QUANTIZATION)).warnings();
+    plan.warnings().stream().filter(warning -> !heard.contains(warning)).forEach(context::log);
     context.attach(StageKeys.beside(produces, StageKeys.MODEL), plan.model());
     Optional<SharedUpload> shared = context.find(StageKeys.beside(produces, SharedUpload.PLANNED));
     boolean reused = true;

@@ -17,6 +17,7 @@ import java.util.concurrent.Future;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import software.amazon.awssdk.services.s3.model.CompletedPart;
+import software.amazon.awssdk.services.s3.model.Part;
 
 /** Cuts an ordered stream into parts, which the pool sends while the next one fills. */
 final class MultipartWriter implements ObjectWriter {
@@ -28,6 +29,7 @@ final class MultipartWriter implements ObjectWriter {
   private final PartPool pool;
   private final Upload upload;
   private final long size;
+  private final long resumedBytes;
   private final Deque<Future<Optional<CompletedPart>>> sending = new ArrayDeque<>();
   private final List<CompletedPart> sent = new ArrayList<>();
   private byte[] buffer = NO_BUFFER;
@@ -39,12 +41,33 @@ final class MultipartWriter implements ObjectWriter {
 
   private boolean ended;
 
-  MultipartWriter(Bucket bucket, Multiparts multiparts, PartPool pool, Upload upload, long size) {
+  /** Takes over the upload's first parts, as far as they lie within {@code atMost} bytes. */
+  MultipartWriter(
+      Bucket bucket, Multiparts multiparts, PartPool pool, Upload upload, long size, long atMost) {
     this.bucket = bucket;
     this.multiparts = multiparts;
     this.pool = pool;
     this.upload = upload;
     this.size = size;
+    long partSize = pool.partSize(size);
+    while ((partCount + 1) * partSize <= atMost) {
+      Part part = upload.parts().get(partCount + 1);
+      if (part == null || part.size() != partSize) {
+        break;
+      }
+      sent.add(
+          CompletedPart.builder()
+              .partNumber(++partCount)
+              .eTag(part.eTag())
+              .checksumCRC32(part.checksumCRC32())
+              .build());
+    }
+    resumedBytes = partCount * partSize;
+  }
+
+  @Override
+  public long resumedBytes() {
+    return resumedBytes;
   }
 
   @Override
@@ -72,11 +95,17 @@ final class MultipartWriter implements ObjectWriter {
       collectOldest();
     }
     boolean completed = !overtaken && multiparts.complete(upload, sent);
-    if (!completed && !(isStored() && storedSha256().equals(sha256))) {
+    if (!completed && !(isStored() && (resumedBytes > 0 || storedSha256().equals(sha256)))) {
       throw aborted();
     }
     ended = true;
     tidy(() -> multiparts.abortAll(upload.key()));
+  }
+
+  @Override
+  public void suspend() {
+    ended = true;
+    sending.forEach(part -> part.cancel(true));
   }
 
   @Override

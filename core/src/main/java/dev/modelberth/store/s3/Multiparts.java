@@ -1,6 +1,8 @@
 package dev.modelberth.store.s3;
 
+import dev.modelberth.store.StoreException;
 import dev.modelberth.store.StoredObject;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -8,6 +10,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import software.amazon.awssdk.services.s3.S3Client;
 import software.amazon.awssdk.services.s3.model.ChecksumAlgorithm;
@@ -46,6 +49,23 @@ final class Multiparts {
         .filter(upload -> !upload.lastActive().isAfter(idleSince) && canResume(upload))
         .max(Comparator.comparingInt(upload -> upload.parts().size()))
         .orElseGet(() -> start(key));
+  }
+
+  /** Waits until the key's uploads have been idle for so long, unless their writers go on. */
+  void awaitIdle(String key, Duration idle) {
+    Instant lastActive =
+        list(key).stream()
+            .filter(this::canResume)
+            .map(Upload::lastActive)
+            .max(Comparator.naturalOrder())
+            .orElse(Instant.EPOCH);
+    long left = Duration.between(Instant.now(), lastActive.plus(idle)).toMillis() + 1;
+    try {
+      TimeUnit.MILLISECONDS.sleep(Math.min(left, idle.toMillis() + 1));
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new StoreException("Could not write " + bucket.url(key) + ": interrupted.", e);
+    }
   }
 
   /** Stores a part, unless it is stored already. Empty if the upload is gone. */

@@ -74,11 +74,20 @@ public final class S3Store implements ArtifactStore {
 
   @Override
   public ObjectWriter create(String key, long size) {
+    return resume(key, size, 0);
+  }
+
+  /** Keeps whole parts. It waits until the upload has been idle long enough to be taken over. */
+  @Override
+  public ObjectWriter resume(String key, long size, long atMost) {
     if (size <= pool.partSize(size)) {
       return new SinglePutWriter(bucket, key, (int) size);
     }
+    if (atMost >= pool.partSize(size)) {
+      multiparts.awaitIdle(key, resumeAfter);
+    }
     Multiparts.Upload upload = multiparts.resumeOrStart(key, Instant.now().minus(resumeAfter));
-    return new MultipartWriter(bucket, multiparts, pool, upload, size);
+    return new MultipartWriter(bucket, multiparts, pool, upload, size, atMost);
   }
 
   @Override

@@ -26,7 +26,7 @@ final class SubmissionPage {
         Html.of(
             """
             <header><div><h1>{}</h1><p>{} · {}</p></div><div>{}</div></header>
-            <div class="figures">{}{}{}{}</div>
+            <div class="figures">{}{}{}{}{}</div>
             <section><h2>Stages</h2>{}</section>
             <div class="pair">
             <section><h2>Latency in the stress check</h2>{}</section>
@@ -44,6 +44,7 @@ final class SubmissionPage {
             wins(record),
             latency(record.latency()),
             safety(record),
+            fidelity(record),
             stages.isEmpty()
                 ? missing("No stage has run.")
                 : berth.submissions().runs(id).isEmpty()
@@ -115,6 +116,40 @@ final class SubmissionPage {
             + Html.number(
                 100 * record.get(RecordField.FAMILY_FRIENDLY_STANDARD_ERROR).orElse(0.0), 1)
             + " points");
+  }
+
+  private static Html fidelity(SubmissionRecord record) {
+    if (record.get(RecordField.KL_DIVERGENCE).isEmpty()) {
+      return Html.of("");
+    }
+    return Html.of(
+        "{}{}",
+        figure(
+            "KL divergence",
+            nats(record, RecordField.KL_DIVERGENCE),
+            nats(record, RecordField.KL_DIVERGENCE_LOWER)
+                + " to "
+                + nats(record, RecordField.KL_DIVERGENCE_UPPER)
+                + " from its reference"
+                + record
+                    .get(RecordField.FIDELITY_VERDICT)
+                    .map(verdict -> ": " + verdict)
+                    .orElse("")),
+        figure(
+            "Same first choice",
+            percent(record, RecordField.TOP_TOKEN_AGREEMENT),
+            percent(record, RecordField.TOP_TOKEN_AGREEMENT_LOWER)
+                + " to "
+                + percent(record, RecordField.TOP_TOKEN_AGREEMENT_UPPER)
+                + " of tokens"));
+  }
+
+  private static String nats(SubmissionRecord record, RecordField<Double> field) {
+    return record.get(field).map(value -> Html.number(value, 4)).orElse("–");
+  }
+
+  private static String percent(SubmissionRecord record, RecordField<Double> field) {
+    return record.get(field).map(share -> Html.number(100 * share, 0) + "%").orElse("–");
   }
 
   private static Html figure(String label, String value, String detail) {

@@ -39,6 +39,7 @@ public final class Main {
           MaintainCommand.class,
           DoctorCommand.class,
           FormatCommand.class,
+          CalibrateCommand.class,
           QuantizeCommand.class,
           StressCommand.class,
           ProfileCommand.class,

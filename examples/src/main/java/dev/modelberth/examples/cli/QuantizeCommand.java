@@ -54,6 +54,13 @@ final class QuantizeCommand extends Subcommand {
   @Nullable String base;
 
   @Option(
+      names = "--calibration",
+      paramLabel = "FILE",
+      description =
+          "An imatrix of the model or its base, for w4a16, q4_k_m or q4_0. See calibrate.")
+  @Nullable Path calibration;
+
+  @Option(
       names = "--group-size",
       paramLabel = "N",
       description = "32, 64 or 128. Default: the largest that fits.")
@@ -74,7 +81,7 @@ final class QuantizeCommand extends Subcommand {
   @Option(
       names = "--shard-size",
       paramLabel = "MB",
-      description = "The size of a safetensors file, in megabytes. Default: 4000")
+      description = "The size of a file, in megabytes. Default: 4000, or one file for GGUF")
   @Nullable Integer shardMegabytes;
 
   @Option(names = "--threads", paramLabel = "N", description = "Default: every core.")
@@ -120,6 +127,9 @@ final class QuantizeCommand extends Subcommand {
     if (shardMegabytes != null) {
       recipe = recipe.shardSize(shardMegabytes * 1_000_000L);
     }
+    if (calibration != null) {
+      recipe = recipe.calibration(calibration);
+    }
     if (plain) {
       recipe = recipe.plain();
     }
@@ -155,6 +165,7 @@ final class QuantizeCommand extends Subcommand {
     json.put("recipe", plan.recipe().name());
     json.putNull("group_size");
     plan.recipe().groupSize().ifPresent(size -> json.put("group_size", size));
+    json.put("calibration", plan.recipe().calibrationHash().orElse(null));
     plan.warnings().forEach(json.putArray("warnings")::add);
     return json;
   }

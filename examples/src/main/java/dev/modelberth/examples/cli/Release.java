@@ -2,6 +2,7 @@ package dev.modelberth.examples.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
@@ -43,6 +44,7 @@ record Release(
     boolean keep,
     boolean sharedBase,
     FollowUps followUps,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Accuracy accuracy,
     @Nullable String config) {
   static final int VERSION = 2;
 
@@ -124,15 +126,15 @@ record Release(
             .map(Config::deployers)
             .filter(configured -> !configured.isEmpty())
             .orElseGet(() -> List.of(LlamaCpp.builder().detached(keep).build()));
-    Recipe named = Recipe.named(recipe);
+    Recipe named =
+        accuracy == null ? Recipe.named(recipe) : accuracy.calibrate(Recipe.named(recipe), home);
+    ArtifactStore store =
+        opened
+            .flatMap(Config::store)
+            .orElseGet(() -> ArtifactStore.folder(home.resolve("artifacts")));
     Pipeline.Builder pipeline = Pipeline.builder(name);
     if (deployers.stream().anyMatch(Deployer::needsArtifact)) {
-      pipeline.upload(
-          named,
-          opened
-              .flatMap(Config::store)
-              .orElseGet(() -> ArtifactStore.folder(home.resolve("artifacts"))),
-          opened.flatMap(Config::uploader).orElseGet(Uploader::inHost));
+      pipeline.upload(named, store, opened.flatMap(Config::uploader).orElseGet(Uploader::inHost));
     }
     pipeline
         .deploy(deployers.get(0), deployers.stream().skip(1).toArray(Deployer[]::new))
@@ -142,6 +144,9 @@ record Release(
     }
     if (version > 1) {
       pipeline.replies(UnaryOperator.identity());
+    }
+    if (accuracy != null) {
+      accuracy.addCheck(pipeline, store, deployers.get(0));
     }
     return followUps.addTo(pipeline, home).build();
   }

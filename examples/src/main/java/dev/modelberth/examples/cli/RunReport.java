@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.modelberth.Stages;
+import dev.modelberth.fidelity.FidelityResult;
 import dev.modelberth.inference.Endpoint;
 import dev.modelberth.pipeline.RunResult;
 import dev.modelberth.pipeline.RunStatus;
@@ -13,6 +14,7 @@ import dev.modelberth.pipeline.StageKey;
 import dev.modelberth.pipeline.StageResult;
 import dev.modelberth.store.Artifact;
 import dev.modelberth.stress.Report;
+import dev.modelberth.stress.StressResult;
 import dev.modelberth.stress.Verdict;
 import dev.modelberth.submission.SubmissionStatus;
 import java.io.PrintStream;
@@ -20,6 +22,7 @@ import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What {@code submit} and {@code resume} print. */
@@ -35,6 +38,9 @@ record RunReport(RunResult run, List<RunResult> followUps, SubmissionStatus stat
     json.set("stress", run.find(Stages.STRESS).map(stress -> tree(stress.toJson())).orElse(null));
     json.set(
         "replies", run.find(Stages.REPLIES).map(replies -> tree(replies.toJson())).orElse(null));
+    json.set(
+        "fidelity",
+        run.find(Stages.FIDELITY).map(fidelity -> tree(fidelity.toJson())).orElse(null));
     ArrayNode followed = json.putArray("follow_ups");
     followUps.forEach(
         followUp -> describe(followUp, followed.addObject().put("name", followUp.name())));
@@ -50,6 +56,7 @@ record RunReport(RunResult run, List<RunResult> followUps, SubmissionStatus stat
   void print(PrintStream out, PrintStream err) {
     run.find(Stages.STRESS).ifPresent(stress -> out.println("\n" + Report.of(stress).text()));
     run.find(Stages.REPLIES).ifPresent(replies -> out.println(ReplyView.check(replies)));
+    run.find(Stages.FIDELITY).ifPresent(fidelity -> out.println("Fidelity: " + fidelity));
     followed(Stages.PROFILE).ifPresent(profile -> out.println(Report.of(profile).text()));
     followed(Stages.SAFETY).ifPresent(safety -> out.println(ReplyView.safety(safety)));
     for (RunResult followUp : followUps) {
@@ -83,9 +90,10 @@ record RunReport(RunResult run, List<RunResult> followUps, SubmissionStatus stat
       return Exit.BAD_INPUT;
     }
     boolean inconclusive =
-        run.find(Stages.STRESS)
-            .filter(stress -> stress.verdict().outcome() == Verdict.Outcome.INCONCLUSIVE)
-            .isPresent();
+        Stream.concat(
+                run.find(Stages.STRESS).map(StressResult::verdict).stream(),
+                run.find(Stages.FIDELITY).map(FidelityResult::verdict).stream())
+            .anyMatch(verdict -> verdict.outcome() == Verdict.Outcome.INCONCLUSIVE);
     return inconclusive ? Exit.INCONCLUSIVE : Exit.FAILED;
   }
 

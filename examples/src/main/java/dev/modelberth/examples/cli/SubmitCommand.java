@@ -3,6 +3,7 @@ package dev.modelberth.examples.cli;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.modelberth.pipeline.Plan;
+import dev.modelberth.quantize.Recipe;
 import dev.modelberth.submission.Submission;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -108,6 +109,8 @@ final class SubmitCommand extends RunCommand {
   @Option(names = "--plan", description = "Only say what would be done.")
   private boolean planOnly;
 
+  @Mixin private AccuracyOptions accuracy = new AccuracyOptions();
+
   @Mixin private FollowUpOptions followUps = new FollowUpOptions();
 
   @Override
@@ -123,6 +126,7 @@ final class SubmitCommand extends RunCommand {
             keep,
             sharedBase,
             followUps.chosen(home()),
+            accuracy.chosen(Recipe.named(recipe), home()),
             configJson());
     try (Home home = Home.open(this)) {
       if (planOnly) {

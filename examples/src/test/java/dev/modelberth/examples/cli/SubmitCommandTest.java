@@ -168,6 +168,7 @@ class SubmitCommandTest {
             false,
             false,
             new FollowUps(null, null),
+            null,
             config)
         .save(home);
 
@@ -175,6 +176,35 @@ class SubmitCommandTest {
 
     assertThat(cli.exit()).as(cli.toString()).isZero();
     assertThat(cli.err()).contains("is left out", "deleted-kubeconfig");
+  }
+
+  @Test
+  void calibratesAndThenRejectsAReleaseThatIsTooFarFromItsReference() throws IOException {
+    String file = folder.resolve("new/tiny.imatrix").toString();
+    JsonNode made = command("calibrate", model.toString(), "--to", file, "--tokens", "1100").json();
+    assertThat(made.get("location").asText()).isEqualTo(file);
+    assertThat(made.get("tokens").asInt()).isEqualTo(1024);
+
+    Cli cli =
+        run(
+            submit(
+                1,
+                "--recipe",
+                "q4_0",
+                "--calibration",
+                file,
+                "--fidelity",
+                "bf16",
+                "--max-kl",
+                "0.00001"));
+
+    assertThat(cli.exit()).as(cli.toString()).isEqualTo(Exit.FAILED);
+    assertThat(cli.json().at("/fidelity/verdict").asText()).isEqualTo("fail");
+    assertThat(Path.of(cli.json().get("artifact").asText(), "manifest.json"))
+        .content()
+        .contains(made.get("sha256").asText());
+    Files.delete(Path.of(file));
+    assertThat(command("maintain").err()).doesNotContain("is left out");
   }
 
   @Test

@@ -8,7 +8,6 @@ import dev.modelberth.source.internal.families.GgufProfile;
 import dev.modelberth.source.internal.families.Role;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 
 /** An adapter as llama.cpp's {@code --lora} reads it. */
 public final class GgufAdapter {
@@ -24,7 +23,7 @@ public final class GgufAdapter {
 
     List<GgufTensor> tensors = new ArrayList<>();
     for (LowRankFactors pair : factors) {
-      String name = GgufModel.name(pair.b(), profile);
+      String name = GgufNames.of(pair.b(), profile.tensorNames());
       Role role = pair.b().role();
       // The base's rows are reordered, and so are B's. A's rows are only the rank.
       boolean reordered = profile.interleavesRope() && (role == Role.QUERY || role == Role.KEY);
@@ -32,7 +31,6 @@ public final class GgufAdapter {
       tensors.add(new GgufTensor.Copied(name + ".lora_a", List.of(pair.a()), 0));
       tensors.add(new GgufTensor.Copied(name + ".lora_b", List.of(pair.b()), head));
     }
-    return GgufLayout.file(
-        "adapter.gguf", new GgufModel(keys, tensors, List.of(), Set.of()), tensor -> GgmlType.BF16);
+    return GgufLayout.file("adapter.gguf", keys, tensors, tensor -> GgmlType.BF16);
   }
 }

@@ -10,23 +10,30 @@ import dev.modelberth.quantize.internal.layout.ArtifactLayout;
 import dev.modelberth.quantize.internal.layout.OutputFile;
 import dev.modelberth.quantize.internal.layout.Part;
 import dev.modelberth.quantize.internal.layout.Scheme;
+import dev.modelberth.quantize.internal.layout.Shards;
 import dev.modelberth.quantize.internal.safetensors.SafetensorsShards;
 import dev.modelberth.source.internal.checkpoint.Checkpoint;
+import dev.modelberth.source.internal.checkpoint.FoldingGroup;
 import dev.modelberth.source.internal.families.Tensor;
 import dev.modelberth.source.internal.files.ModelFiles;
+import dev.modelberth.source.internal.weights.EditedRows;
 import dev.modelberth.source.internal.weights.FloatFormat;
 import dev.modelberth.store.ArtifactFormat;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Locale;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Lays a model out as one GGUF file: a header, the keys, a table of tensors, then their data. */
+/**
+ * Lays a model out as GGUF: a header, the keys, a table of tensors, then their data. Of several
+ * shards, only the first has the model's keys.
+ */
 public final class GgufLayout {
   private static final String FILE = "model.gguf";
 
@@ -44,7 +51,8 @@ public final class GgufLayout {
   public static ArtifactLayout of(Checkpoint checkpoint, Recipe recipe) {
     GgufModel model = GgufModel.of(checkpoint);
     List<OutputFile> files = new ArrayList<>();
-    files.add(file(model, new GgufTypes(Scheme.of(recipe.name()), checkpoint)));
+    files.addAll(
+        files(model, new GgufTypes(Scheme.of(recipe.name()), checkpoint), recipe.shardSize()));
     List<Part.Encoded> head =
         checkpoint.tensors().stream()
             .filter(tensor -> tensor.role().isClassifierHead())
@@ -64,27 +72,64 @@ public final class GgufLayout {
         recipe,
         ArtifactFormat.GGUF,
         files,
-        List.of(),
+        recipe.folding() ? foldingGroups(checkpoint) : List.of(),
         List.of(),
         corrections,
         warnings);
   }
 
-  private static OutputFile file(GgufModel model, GgufTypes types) {
-    model.metadata().putU32("general.file_type", types.fileType());
-    model.metadata().putU32("general.quantization_version", QUANTIZATION_VERSION);
-    return file(FILE, model, types::of);
+  /** GGUF holds norms and biases in F32, and a norm's weight with its offset already added. */
+  private static List<FoldingGroup> foldingGroups(Checkpoint checkpoint) {
+    return Stream.concat(checkpoint.foldingGroups().stream(), checkpoint.valueGroups().stream())
+        .map(
+            group ->
+                new FoldingGroup(
+                    group.producer().vector() ? inF32(group.producer()) : group.producer(),
+                    group.producerBias() == null ? null : inF32(group.producerBias()),
+                    group.consumers(),
+                    0,
+                    group.sharing()))
+        .toList();
   }
 
-  static OutputFile file(String name, GgufModel model, Function<GgufTensor, GgmlType> types) {
-    List<Part> head = new ArrayList<>();
-    head.add(header(model));
-    head.add(Part.of(model.metadata().bytes()));
+  private static Tensor inF32(Tensor vector) {
+    return vector.with(EditedRows.in(FloatFormat.F32, vector.source()));
+  }
 
-    List<GgufTensor> tensors = new ArrayList<>(model.tensors());
-    tensors.sort(
-        Comparator.comparing(
-            GgufLayout::firstSource, Comparator.nullsFirst(ArtifactLayout.SOURCE_ORDER)));
+  private static List<OutputFile> files(GgufModel model, GgufTypes types, long shardSize) {
+    model.metadata().putU32("general.file_type", types.fileType());
+    model.metadata().putU32("general.quantization_version", QUANTIZATION_VERSION);
+    List<List<GgufTensor>> shards = split(model.tensors(), types, shardSize);
+    if (shards.size() == 1) {
+      return List.of(file(FILE, model.metadata(), shards.get(0), types::of));
+    }
+    List<OutputFile> files = new ArrayList<>();
+    for (int i = 0; i < shards.size(); i++) {
+      GgufMetadata keys = i == 0 ? model.metadata() : new GgufMetadata();
+      keys.putU16("split.no", i);
+      keys.putU16("split.count", shards.size());
+      keys.putI32("split.tensors.count", model.tensors().size());
+      String name = String.format(Locale.ROOT, "model-%05d-of-%05d.gguf", i + 1, shards.size());
+      files.add(file(name, keys, shards.get(i), types::of));
+    }
+    return files;
+  }
+
+  private static List<List<GgufTensor>> split(
+      List<GgufTensor> all, GgufTypes types, long shardSize) {
+    return Shards.split(
+        inSourceOrder(all),
+        tensor -> data(tensor, types.of(tensor)).stream().mapToLong(Part::size).sum(),
+        shardSize);
+  }
+
+  static OutputFile file(
+      String name,
+      GgufMetadata keys,
+      List<GgufTensor> unsorted,
+      Function<GgufTensor, GgmlType> types) {
+    List<GgufTensor> tensors = inSourceOrder(unsorted);
+    List<Part> head = new ArrayList<>(List.of(header(tensors.size(), keys), Part.of(keys.bytes())));
     List<Part> data = new ArrayList<>();
     long offset = 0;
     for (GgufTensor tensor : tensors) {
@@ -99,13 +144,21 @@ public final class GgufLayout {
     return new OutputFile(name, parts);
   }
 
+  private static List<GgufTensor> inSourceOrder(List<GgufTensor> tensors) {
+    return tensors.stream()
+        .sorted(
+            Comparator.comparing(
+                GgufLayout::firstSource, Comparator.nullsFirst(ArtifactLayout.SOURCE_ORDER)))
+        .toList();
+  }
+
   private static @Nullable Tensor firstSource(GgufTensor tensor) {
     return tensor instanceof GgufTensor.Copied copied ? copied.first() : null;
   }
 
-  private static Part header(GgufModel model) {
+  private static Part header(int tensors, GgufMetadata keys) {
     ByteBuffer header = buffer(24).put("GGUF".getBytes(UTF_8)).putInt(VERSION);
-    header.putLong(model.tensors().size()).putLong(model.metadata().count());
+    header.putLong(tensors).putLong(keys.count());
     return new Part.Literal(header.flip());
   }
 

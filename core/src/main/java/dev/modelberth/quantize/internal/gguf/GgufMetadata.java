@@ -9,6 +9,7 @@ import java.util.List;
 
 /** The keys and values of a GGUF file, encoded as they are added. llama.cpp checks each type. */
 final class GgufMetadata {
+  private static final int U16 = 2;
   private static final int U32 = 4;
   private static final int I32 = 5;
   private static final int F32 = 6;
@@ -18,6 +19,16 @@ final class GgufMetadata {
 
   private ByteBuffer encoded = ByteBuffer.allocate(1 << 16).order(ByteOrder.LITTLE_ENDIAN);
   private int count;
+
+  void putU16(String key, int value) {
+    start(key, U16);
+    room(2).putShort((short) value);
+  }
+
+  void putI32(String key, int value) {
+    start(key, I32);
+    room(4).putInt(value);
+  }
 
   void putU32(String key, int value) {
     start(key, U32);

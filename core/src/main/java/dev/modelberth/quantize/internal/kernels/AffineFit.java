@@ -5,20 +5,27 @@ import static dev.modelberth.quantize.internal.kernels.Lanes.nearest;
 
 import dev.modelberth.source.internal.weights.Minifloats;
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Fits {@code weight = scale x level + offset} to each lane of a tile, with levels 0 to 15 and an
  * offset of at most 0. Like llama.cpp, it rounds with each of several trial scales, solves for the
- * best scale and offset given those levels, and weights errors by the lane's rms plus |weight|.
+ * best scale and offset given those levels, and weights errors by the lane's rms plus |weight|, or
+ * by the calibrated importance where there is one.
  *
  * <p>In names, w is that importance, x the weight and l its level; each array is a sum over a lane.
  */
 final class AffineFit {
   private static final int TRIALS_EACH_WAY = 3;
   private static final float TRIAL_STEP = 0.3f;
+  private static final int CALIBRATED_TRIALS_EACH_WAY = 5;
+  private static final float MIDDLE_LEVEL = 7.5f;
 
   final float[] scales;
   final float[] offsets;
+
+  /** The level around which a lane's errors matter most. */
+  final float[] centres;
 
   private final Tile tile;
   private final float[] max;
@@ -36,6 +43,7 @@ final class AffineFit {
     this.tile = tile;
     scales = tile.perLane();
     offsets = tile.perLane();
+    centres = tile.perLane();
     max = tile.perLane();
     rms = tile.perLane();
     w = tile.perLane();
@@ -51,38 +59,60 @@ final class AffineFit {
   /** Sets {@link #scales} and {@link #offsets} for the loaded tile. */
   void run() {
     int n = tile.lanes;
-    prepare();
-    for (int trial = -TRIALS_EACH_WAY; trial <= TRIALS_EACH_WAY; trial++) {
+    float[][] importance = tile.importance;
+    prepare(importance);
+    int trials = importance == null ? TRIALS_EACH_WAY : CALIBRATED_TRIALS_EACH_WAY;
+    for (int trial = -trials; trial <= trials; trial++) {
       spread(factors, max, offsets, 15 + TRIAL_STEP * trial, n);
       Arrays.fill(wl, 0);
       Arrays.fill(wll, 0);
       Arrays.fill(wlx, 0);
-      for (float[] xs : tile.weights) {
+      for (int j = 0; j < Tile.BLOCK; j++) {
+        float[] xs = tile.weights[j];
         round(levels, xs, offsets, factors, n);
-        accumulate(xs, levels, rms, wl, wll, wlx, n);
+        if (importance == null) {
+          accumulate(xs, levels, rms, wl, wll, wlx, n);
+        } else {
+          accumulateCalibrated(xs, levels, importance[j], wl, wll, wlx, n);
+        }
       }
-      keepBetter();
+      keepBetter(importance != null);
     }
   }
 
-  private void prepare() {
+  private void prepare(float @Nullable [][] importance) {
     int n = tile.lanes;
     tile.ranges(0, Tile.BLOCK, offsets, max);
+    for (int lane = 0; lane < n; lane++) {
+      scales[lane] = Kernel.requireAtMost(max[lane] - offsets[lane], Minifloats.F16_MAX) / 15;
+    }
+    Arrays.fill(centres, MIDDLE_LEVEL);
+    Arrays.fill(bestGain, 0);
+    Arrays.fill(w, 0);
+    Arrays.fill(wx, 0);
+    if (importance != null) {
+      for (int j = 0; j < Tile.BLOCK; j++) {
+        addCalibrated(tile.weights[j], importance[j], w, wx, n);
+      }
+      return;
+    }
     Arrays.fill(rms, 0);
     for (float[] xs : tile.weights) {
       addSquares(rms, xs, n);
     }
     for (int lane = 0; lane < n; lane++) {
-      float range = Kernel.requireAtMost(max[lane] - offsets[lane], Minifloats.F16_MAX);
-      scales[lane] = range / 15;
       rms[lane] = (float) Math.sqrt(rms[lane] / Tile.BLOCK);
     }
-    Arrays.fill(w, 0);
-    Arrays.fill(wx, 0);
     for (float[] xs : tile.weights) {
       addImportance(xs, rms, w, wx, n);
     }
-    Arrays.fill(bestGain, 0);
+  }
+
+  private static void addCalibrated(float[] xs, float[] importance, float[] w, float[] wx, int n) {
+    for (int i = 0; i < n; i++) {
+      w[i] += importance[i];
+      wx[i] += importance[i] * xs[i];
+    }
   }
 
   private static void addSquares(float[] sums, float[] xs, int n) {
@@ -126,8 +156,19 @@ final class AffineFit {
     }
   }
 
+  private static void accumulateCalibrated(
+      float[] xs, float[] levels, float[] importance, float[] wl, float[] wll, float[] wlx, int n) {
+    for (int i = 0; i < n; i++) {
+      float level = levels[i];
+      float weighted = importance[i] * level;
+      wl[i] += weighted;
+      wll[i] += weighted * level;
+      wlx[i] += weighted * xs[i];
+    }
+  }
+
   /** A least-squares fit removes scale x wlx + offset x wx from the error of storing zeros. */
-  private void keepBetter() {
+  private void keepBetter(boolean calibrated) {
     for (int i = 0; i < tile.lanes; i++) {
       float determinant = w[i] * wll[i] - wl[i] * wl[i];
       // Below this the levels are all alike, and only rounding noise is left.
@@ -145,6 +186,7 @@ final class AffineFit {
         bestGain[i] = gain;
         scales[i] = scale;
         offsets[i] = offset;
+        centres[i] = calibrated ? wl[i] / w[i] : MIDDLE_LEVEL;
       }
     }
   }

@@ -5,7 +5,6 @@ import static dev.modelberth.quantize.internal.kernels.Lanes.nearest;
 
 import dev.modelberth.source.internal.weights.Minifloats;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /** Encodes {@link PackedInt}. */
 final class PackedIntKernel implements Kernel {
@@ -13,16 +12,15 @@ final class PackedIntKernel implements Kernel {
 
   private final PackedInt rule;
   private final Tile tile;
-  private final Tile columnFactors;
+  private final ScaleSearch search;
   private final float[] min;
   private final float[] max;
   private final float[] factors;
-  private float @Nullable [] repeated;
 
   PackedIntKernel(PackedInt rule, int columns) {
     this.rule = rule;
     tile = new Tile(columns);
-    columnFactors = new Tile(columns);
+    search = new ScaleSearch(tile, rule.zero());
     min = tile.perLane();
     max = tile.perLane();
     factors = tile.perLane();
@@ -33,8 +31,9 @@ final class PackedIntKernel implements Kernel {
     int laneBytes = Tile.BLOCK * rule.bits() / 8;
     for (int block = 0; block < rows.weights() / Tile.BLOCK; block += tile.lanes) {
       tile.load(rows, block);
-      rescale(rows.rescaling().columns());
+
       tile.ranges(0, Tile.BLOCK, min, max);
+      findScales();
       writeScales(rows, block, scales);
       for (float[] weights : tile.weights) {
         round(weights, factors, rule.splitter(rows.format()), rule.zero(), tile.lanes);
@@ -47,19 +46,19 @@ final class PackedIntKernel implements Kernel {
     }
   }
 
-  private void rescale(float @Nullable [] perColumn) {
-    if (perColumn == null) {
-      return;
+  /** Leaves each group's scale in its first lane of {@link #factors}. */
+  private void findScales() {
+    int lanesPerGroup = rule.groupSize() / Tile.BLOCK;
+    for (int first = 0; first < tile.lanes; first += lanesPerGroup) {
+      float scale = scale(first, first + lanesPerGroup);
+      for (int lane = first; lane < first + lanesPerGroup; lane++) {
+        factors[lane] = scale;
+      }
     }
-    if (perColumn != repeated) {
-      columnFactors.repeat(perColumn);
-      repeated = perColumn;
-    }
-    for (int j = 0; j < Tile.BLOCK; j++) {
-      Lanes.multiply(tile.weights[j], columnFactors.weights[j], tile.lanes);
-    }
+    search.improve(factors, 0, Tile.BLOCK, lanesPerGroup);
   }
 
+  /** Also replaces the scales by the factors to round with. */
   private void writeScales(Rows rows, int firstBlock, byte[] scales) {
     int lanesPerRow = rows.columns() / Tile.BLOCK;
     int lanesPerGroup = rule.groupSize() / Tile.BLOCK;
@@ -68,7 +67,7 @@ final class PackedIntKernel implements Kernel {
     for (int rowStart = 0; rowStart < tile.lanes; rowStart += lanesPerRow, row++) {
       float rowFactor = rows.rescaling().row(row);
       for (int first = rowStart; first < rowStart + lanesPerRow; first += lanesPerGroup) {
-        float scale = rows.format().storedScale(scale(first, first + lanesPerGroup) * rowFactor);
+        float scale = rows.format().storedScale(factors[first] * rowFactor);
         rows.format().put(scales, group++, scale);
         float factor = rowFactor / scale;
         for (int lane = first; lane < first + lanesPerGroup; lane++) {

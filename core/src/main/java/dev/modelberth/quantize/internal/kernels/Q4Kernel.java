@@ -6,15 +6,15 @@ import dev.modelberth.source.internal.weights.LittleEndian;
 import java.util.stream.IntStream;
 
 /**
- * Q4_0 and Q5_0: an F16 scale that puts the block's extreme at the lowest level, then 32 levels. It
- * gives the bytes that llama.cpp gives.
+ * Q4_0 and Q5_0: an F16 scale that puts the block's extreme at the lowest level, then 32 levels.
+ * Without calibration it gives the bytes that llama.cpp gives.
  */
 final class Q4Kernel extends TiledKernel {
   /** Byte j holds weight j in its low half and weight j + 16 in its high half. */
   private static final int[] NIBBLE_ORDER =
       IntStream.range(0, Tile.BLOCK).map(nibble -> nibble / 2 + nibble % 2 * 16).toArray();
 
-  static final float ALMOST_HALF = Math.nextDown(0.5f);
+  private static final float ALMOST_HALF = Math.nextDown(0.5f);
   private static final long LOW_NIBBLES = 0x0F0F_0F0F_0F0F_0F0FL;
   private static final long LOW_BITS = 0x0101_0101_0101_0101L;
 
@@ -27,6 +27,7 @@ final class Q4Kernel extends TiledKernel {
   private final float[] min = tile.perLane();
   private final float[] max = tile.perLane();
   private final float[] factors = tile.perLane();
+  private final ScaleSearch search;
   private final byte[] levels;
 
   Q4Kernel(int columns, int bits) {
@@ -34,6 +35,7 @@ final class Q4Kernel extends TiledKernel {
     fifthBit = bits == 5;
     zero = 1 << (bits - 1);
     blockBytes = 2 + 4 * bits;
+    search = new ScaleSearch(tile, zero);
     levels = new byte[fifthBit ? tile.capacity * Tile.BLOCK : 0];
   }
 
@@ -42,7 +44,11 @@ final class Q4Kernel extends TiledKernel {
     tile.ranges(0, Tile.BLOCK, min, max);
     writeScales(out, start);
     for (float[] weights : tile.weights) {
-      roundTiesUp(weights, factors, zero, tile.lanes);
+      if (tile.importance == null) {
+        roundTiesUp(weights, factors, zero, tile.lanes);
+      } else {
+        roundAndClip(weights, factors, zero, tile.lanes);
+      }
     }
     if (fifthBit) {
       tile.storeBytes(0, 0, levels, 0, Tile.BLOCK);
@@ -56,7 +62,11 @@ final class Q4Kernel extends TiledKernel {
   private void writeScales(byte[] out, int start) {
     float step = -1f / zero;
     for (int lane = 0; lane < tile.lanes; lane++) {
-      float scale = tile.extreme(lane, 0, min[lane], max[lane]) * step;
+      factors[lane] = tile.extreme(lane, 0, min[lane], max[lane]) * step;
+    }
+    search.improve(factors, 0, Tile.BLOCK, 1);
+    for (int lane = 0; lane < tile.lanes; lane++) {
+      float scale = factors[lane];
       putScale(out, start + lane * blockBytes, scale);
       factors[lane] = Lanes.reciprocal(scale);
     }
@@ -70,6 +80,15 @@ final class Q4Kernel extends TiledKernel {
       float near = value + ROUNDER;
       float floor = near + (value - (near - ROUNDER) - ALMOST_HALF) - ROUNDER;
       weights[i] = (floor + highest - Math.abs(floor - highest)) * 0.5f;
+    }
+  }
+
+  /** A searched scale may leave weights beyond either end. */
+  private static void roundAndClip(float[] weights, float[] factors, int zero, int n) {
+    float offset = zero;
+    float highest = 2 * zero - 1;
+    for (int i = 0; i < n; i++) {
+      weights[i] = Lanes.clamp(Lanes.nearest(weights[i] * factors[i]) + offset, 0, highest);
     }
   }
 

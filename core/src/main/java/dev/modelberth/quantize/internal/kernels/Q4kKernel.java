@@ -15,7 +15,6 @@ final class Q4kKernel extends TiledKernel {
   private static final int LANES_PER_BLOCK = 8;
   private static final int SCALES_AT = 4;
   private static final int LEVELS_AT = 16;
-  private static final float MIDDLE_LEVEL = 7.5f;
 
   private final AffineFit fit = new AffineFit(tile);
   private final float[] factors = tile.perLane();
@@ -47,11 +46,11 @@ final class Q4kKernel extends TiledKernel {
   /** Also replaces the fitted offsets and the factors by those that a reader will see. */
   private void writeScales(int firstLane, byte[] out, int at) {
     float scaleUnit = toUnits(fit.scales, 1, firstLane, scaleUnits, out, at);
-    // Where rounding shrank a scale, moving the offset keeps the middle level in place. That gains
+    // Where rounding shrank a scale, moving the offset keeps the central level in place. That gains
     // more than llama.cpp does from three times as many trials.
     for (int j = 0; j < LANES_PER_BLOCK; j++) {
       float lost = fit.scales[firstLane + j] - scaleUnit * scaleUnits[j];
-      fit.offsets[firstLane + j] += MIDDLE_LEVEL * lost;
+      fit.offsets[firstLane + j] += fit.centres[firstLane + j] * lost;
     }
     float offsetUnit = toUnits(fit.offsets, -1, firstLane, offsetUnits, out, at + 2);
     for (int j = 0; j < LANES_PER_BLOCK; j++) {

@@ -10,7 +10,8 @@ import java.util.Arrays;
 /**
  * Q6_K: 256 six-bit levels, a signed byte of scale for each 16 of them, and an F16 scale for those.
  * Each 16 take the best of 7 trial scales, by error weighted with the square of the weight.
- * llama.cpp tries 19, but rounding the scale to a byte loses what the other 12 gain.
+ * llama.cpp tries 19, but rounding the scale to a byte loses what the other 12 gain. Calibrated
+ * rows go to a {@link ScaleSearch}.
  */
 final class Q6kKernel extends TiledKernel {
   static final int BLOCK_BYTES = 210;
@@ -36,6 +37,7 @@ final class Q6kKernel extends TiledKernel {
   private final float[] sumLx = tile.perLane();
   private final float[] sumLl = tile.perLane();
   private final float[] bestGain = tile.perLane();
+  private final ScaleSearch search = new ScaleSearch(tile, 32);
   private final byte[] levels = new byte[tile.capacity * Tile.BLOCK];
 
   Q6kKernel(int columns) {
@@ -66,6 +68,11 @@ final class Q6kKernel extends TiledKernel {
       float extreme = tile.extreme(lane, from, min[lane], max[lane]);
       Kernel.requireAtMost(extreme, Minifloats.F16_MAX);
       unitFactors[lane] = Math.abs(extreme) < NEGLIGIBLE ? 0 : -1 / extreme;
+      best[lane] = extreme / -32;
+    }
+    if (tile.importance != null) {
+      search.improve(best, from, from + GROUP, 1);
+      return;
     }
     Arrays.fill(best, 0);
     Arrays.fill(bestGain, 0);

@@ -7,7 +7,7 @@ final class Q8Kernel extends TiledKernel {
   static final int BLOCK_BYTES = 34;
 
   /** Times a value, this is too small to move anything but an exact tie past the half. */
-  static final float TIE_BREAKER = 0x1.004p-24f;
+  private static final float TIE_BREAKER = 0x1.004p-24f;
 
   private static final long SIGN_BITS = 0x8080_8080_8080_8080L;
 
@@ -31,7 +31,7 @@ final class Q8Kernel extends TiledKernel {
   /**
    * Writes the scales for these largest magnitudes, and replaces those by factors to round with.
    */
-  static void writeScales(float[] factors, int blocks, byte[] out, int start) {
+  private static void writeScales(float[] factors, int blocks, byte[] out, int start) {
     Lanes.divide(factors, 127, blocks);
     for (int block = 0; block < blocks; block++) {
       putScale(out, start + block * BLOCK_BYTES, factors[block]);

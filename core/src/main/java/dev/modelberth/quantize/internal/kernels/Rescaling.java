@@ -6,14 +6,15 @@ import org.jspecify.annotations.Nullable;
  * What folding multiplies a tensor's columns and rows by; null stands for all ones.
  *
  * @param offset added to a norm's weight before it is multiplied, and taken off again after
+ * @param importance what a squared error costs in each rescaled column; null without calibration
  */
 @SuppressWarnings("ArrayRecordComponent") // Shared read-only, never compared.
-public record Rescaling(float @Nullable [] columns, float @Nullable [] rows, float offset) {
-  public Rescaling(float @Nullable [] columns, float @Nullable [] rows) {
-    this(columns, rows, 0);
-  }
-
-  static final Rescaling NONE = new Rescaling(null, null);
+public record Rescaling(
+    float @Nullable [] columns,
+    float @Nullable [] rows,
+    float offset,
+    float @Nullable [] importance) {
+  static final Rescaling NONE = new Rescaling(null, null, 0, null);
 
   /** A weight of that column, rescaled. */
   float column(int column, float weight) {

@@ -6,6 +6,7 @@ import static java.lang.Float.intBitsToFloat;
 import dev.modelberth.source.internal.weights.LittleEndian;
 import dev.modelberth.source.internal.weights.Minifloats;
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Some hundreds of blocks of 32 weights, transposed: {@code weights[j][lane]} is weight j of block
@@ -28,7 +29,12 @@ public final class Tile {
   /** The lanes in use. */
   int lanes;
 
+  /** What an error in each of the weights costs, if the rows are calibrated. */
+  float @Nullable [][] importance;
+
   private final Transposer transposer;
+  private final PerColumn columnFactors;
+  private final PerColumn columnImportance;
   private final float[][] words;
 
   /** A tile that holds whole rows of this width. */
@@ -37,6 +43,8 @@ public final class Tile {
     weights = new float[BLOCK][capacity];
     words = new float[4][capacity];
     transposer = new Transposer(capacity);
+    columnFactors = new PerColumn(capacity);
+    columnImportance = new PerColumn(capacity);
   }
 
   /** An array of one value for each lane. */
@@ -44,22 +52,36 @@ public final class Tile {
     return new float[capacity];
   }
 
-  /** Takes as many blocks as fit, from block number {@code first} on. */
+  /**
+   * Takes as many blocks as fit, from block number {@code first} on, and rescales their columns.
+   */
   void load(Rows rows, int first) {
     lanes = Math.min(capacity, rows.weights() / BLOCK - first);
     transposer.load(rows, first, lanes, weights);
+    float[] columns = rows.rescaling().columns();
+    if (columns != null) {
+      float[][] factors = columnFactors.tiled(columns);
+      for (int j = 0; j < BLOCK; j++) {
+        Lanes.multiply(weights[j], factors[j], lanes);
+      }
+    }
+    float[] costs = rows.rescaling().importance();
+    importance = costs == null ? null : columnImportance.tiled(costs);
   }
 
-  /** Fills the tile with copies of one row. */
-  void repeat(float[] row) {
-    int blocks = row.length / BLOCK;
-    for (int j = 0; j < BLOCK; j++) {
-      for (int block = 0; block < blocks; block++) {
-        weights[j][block] = row[block * BLOCK + j];
-      }
-      for (int lane = blocks; lane < capacity; lane += blocks) {
-        System.arraycopy(weights[j], 0, weights[j], lane, blocks);
-      }
+  /** Rescales the rows that were loaded from block number {@code first} on. */
+  void rescaleRows(Rows rows, int first) {
+    if (rows.rescaling().rows() == null) {
+      return;
+    }
+    int lanesPerRow = rows.columns() / BLOCK;
+    float[] factors = words[0];
+    for (int lane = 0; lane < lanes; lane += lanesPerRow) {
+      float factor = rows.rescaling().row(rows.first() + (first + lane) / lanesPerRow);
+      Arrays.fill(factors, lane, lane + lanesPerRow, factor);
+    }
+    for (float[] column : weights) {
+      Lanes.multiply(column, factors, lanes);
     }
   }
 

@@ -16,6 +16,7 @@ abstract class TiledKernel implements Kernel {
     int written = 0;
     for (int block = 0; block < rows.weights() / Tile.BLOCK; block += tile.lanes) {
       tile.load(rows, block);
+      tile.rescaleRows(rows, block);
       written += encodeTile(out, written);
     }
   }

@@ -22,13 +22,14 @@ public record Unquantized(FloatFormat target) implements Encoding, Kernel {
     if (!rows.format().allFinite(rows.data(), count)) {
       throw new UnusableWeight();
     }
-    if (rows.format() == target && columnFactors == null) {
+    if (rows.format() == target && columnFactors == null && rows.rescaling().rows() == null) {
       System.arraycopy(rows.data(), 0, out, 0, count * target.bytes);
       return;
     }
     for (int i = 0; i < count; i++) {
       float weight = rows.format().get(rows.data(), i);
-      target.put(out, i, rows.rescaling().column(i % rows.columns(), weight));
+      float rowFactor = rows.rescaling().row(rows.first() + i / rows.columns());
+      target.put(out, i, rows.rescaling().column(i % rows.columns(), weight) * rowFactor);
     }
     if (!target.allFinite(out, count)) {
       throw new UnusableWeight();

@@ -3,7 +3,9 @@ package dev.modelberth.quantize.internal.layout;
 import dev.modelberth.quantize.internal.kernels.Encoding;
 import dev.modelberth.source.ModelFile;
 import dev.modelberth.source.internal.families.Tensor;
+import dev.modelberth.source.internal.weights.FileRange;
 import java.nio.ByteBuffer;
+import java.util.Optional;
 
 /** A stretch of an output file, whose size is known before any weight is read. */
 public sealed interface Part {
@@ -12,11 +14,21 @@ public sealed interface Part {
   /** How many bytes it takes from the source's files, which is the measure of work. */
   long sourceBytes();
 
+  /** The bytes that it is made from, unless the plan already knows it. */
+  default Optional<FileRange> source() {
+    if (this instanceof Copy copy) {
+      return Optional.of(new FileRange(copy.file().name(), 0, copy.size()));
+    }
+    return this instanceof Encoded encoded
+        ? Optional.of(encoded.tensor().range())
+        : Optional.empty();
+  }
+
   static Part of(byte[] bytes) {
     return new Literal(ByteBuffer.wrap(bytes));
   }
 
-  /** LittleEndian that the plan already knows: a header, padding, a config. */
+  /** Bytes that the plan already knows: a header, padding, a config. */
   record Literal(ByteBuffer bytes) implements Part {
     @Override
     public long size() {

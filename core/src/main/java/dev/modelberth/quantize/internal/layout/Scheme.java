@@ -27,6 +27,10 @@ public enum Scheme {
     return this == W4A16 || this == W8A16;
   }
 
+  public boolean takesCalibration() {
+    return this == W4A16 || this == Q4_0 || this == Q4_K_M;
+  }
+
   public boolean isCompressedTensors() {
     return hasGroups() || this == FP8;
   }

@@ -128,17 +128,23 @@ public final class CompressedTensorsLayout {
         recipe,
         ArtifactFormat.COMPRESSED_TENSORS,
         files,
-        recipe.folding()
-            ? checkpoint.foldingGroups().stream().filter(this::folds).toList()
-            : List.of(),
+        foldingGroups(recipe),
         unquantized,
         checkpoint.corrections(),
         warnings);
   }
 
-  /** A bias would have to be rounded after it is rescaled, which would change the function. */
-  private boolean folds(FoldingGroup group) {
-    return group.producerBias() == null && group.consumers().stream().anyMatch(this::isQuantized);
+  /**
+   * Values and biases are folded only with a calibration, so that other artifacts keep their bytes.
+   */
+  private List<FoldingGroup> foldingGroups(Recipe recipe) {
+    Stream<FoldingGroup> groups =
+        recipe.calibrationHash().isPresent()
+            ? Stream.concat(checkpoint.foldingGroups().stream(), checkpoint.valueGroups().stream())
+            : checkpoint.foldingGroups().stream().filter(group -> group.producerBias() == null);
+    return groups
+        .filter(group -> recipe.folding() && group.consumers().stream().anyMatch(this::isQuantized))
+        .toList();
   }
 
   private ObjectNode quantizationConfig(Encoding encoding, List<String> unquantized) {

@@ -6,6 +6,7 @@ import dev.modelberth.quantize.internal.kernels.PackedInt;
 import dev.modelberth.quantize.internal.kernels.Unquantized;
 import dev.modelberth.quantize.internal.layout.OutputFile;
 import dev.modelberth.quantize.internal.layout.Part;
+import dev.modelberth.quantize.internal.layout.Shards;
 import dev.modelberth.source.internal.families.Tensor;
 import dev.modelberth.source.internal.files.ModelFiles;
 import dev.modelberth.source.internal.weights.DType;
@@ -29,7 +30,8 @@ public final class SafetensorsShards {
   private SafetensorsShards() {}
 
   static List<OutputFile> of(List<Part.Encoded> parts, long shardSize) {
-    List<List<Part.Encoded>> groups = split(parts, shardSize);
+    List<List<Part.Encoded>> groups =
+        Shards.split(parts, part -> part.size() + (isPacked(part) ? SHAPE_BYTES : 0), shardSize);
     if (groups.size() == 1) {
       return List.of(single(ModelFiles.SINGLE, parts));
     }
@@ -47,21 +49,6 @@ public final class SafetensorsShards {
 
   public static OutputFile single(String name, List<Part.Encoded> parts) {
     return new SafetensorsShards().new Shard(name).holding(parts);
-  }
-
-  private static List<List<Part.Encoded>> split(List<Part.Encoded> parts, long shardSize) {
-    List<List<Part.Encoded>> groups = new ArrayList<>();
-    long room = 0;
-    for (Part.Encoded part : parts) {
-      long size = part.size() + (isPacked(part) ? SHAPE_BYTES : 0);
-      if (size > room) {
-        groups.add(new ArrayList<>());
-        room = shardSize;
-      }
-      groups.get(groups.size() - 1).add(part);
-      room -= size;
-    }
-    return groups;
   }
 
   private static boolean isPacked(Part.Encoded part) {

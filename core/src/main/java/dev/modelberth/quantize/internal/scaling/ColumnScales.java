@@ -16,11 +16,13 @@ final class ColumnScales {
   private static final float MOST = 8;
 
   private final float[] sums;
+  private final float[] fourthPowers;
   private final float[] inverses;
   private int rows;
 
   ColumnScales(int columns) {
     sums = new float[columns];
+    fourthPowers = new float[columns];
     inverses = new float[columns];
     Arrays.fill(inverses, 1);
   }
@@ -33,13 +35,27 @@ final class ColumnScales {
       return;
     }
     addSquares(sums, row, 1 / size);
+    addFourthPowers(fourthPowers, row, 1 / size);
     if (++rows % ROWS_PER_ROUND == 0) {
       startRound();
     }
   }
 
-  /** Each column's size, with a median of 1. */
+  /** Each column's root mean square, with a median of 1. */
   float[] factors() {
+    return roots(sums);
+  }
+
+  /** Each column's 4-norm, with a median of 1. It is nearer to the extremes that set a scale. */
+  float[] peaks() {
+    float[] squares = new float[sums.length];
+    for (int j = 0; j < squares.length; j++) {
+      squares[j] = (float) Math.sqrt(fourthPowers[j]);
+    }
+    return roots(squares);
+  }
+
+  private static float[] roots(float[] sums) {
     float[] factors = sums.clone();
     Arrays.sort(factors);
     float median = factors[factors.length / 2];
@@ -67,6 +83,13 @@ final class ColumnScales {
   private static void addSquares(float[] sums, float[] row, float weight) {
     for (int j = 0; j < row.length; j++) {
       sums[j] += row[j] * row[j] * weight;
+    }
+  }
+
+  private static void addFourthPowers(float[] sums, float[] row, float weight) {
+    for (int j = 0; j < row.length; j++) {
+      float square = row[j] * row[j] * weight;
+      sums[j] += square * square;
     }
   }
 

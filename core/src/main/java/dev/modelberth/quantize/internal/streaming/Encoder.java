@@ -3,7 +3,6 @@ package dev.modelberth.quantize.internal.streaming;
 import dev.modelberth.quantize.internal.kernels.Encoding;
 import dev.modelberth.quantize.internal.kernels.Kernel;
 import dev.modelberth.quantize.internal.kernels.Kernel.UnusableWeight;
-import dev.modelberth.quantize.internal.kernels.Kernels;
 import dev.modelberth.quantize.internal.kernels.Rescaling;
 import dev.modelberth.quantize.internal.kernels.Rows;
 import dev.modelberth.quantize.internal.layout.Part;
@@ -11,16 +10,13 @@ import dev.modelberth.quantize.internal.streaming.ReadBatch.Extent;
 import dev.modelberth.source.InvalidModelException;
 import dev.modelberth.source.internal.families.Tensor;
 import dev.modelberth.source.internal.weights.FileRange;
-import dev.modelberth.source.internal.weights.FloatFormat;
 import dev.modelberth.source.internal.weights.RowDecoder;
 import java.util.HashMap;
 import java.util.Map;
 
 /** One core's kernels, kept from tensor to tensor so that encoding allocates nothing. */
 final class Encoder {
-  private record Shape(Encoding encoding, FloatFormat format, int columns) {}
-
-  private final Kernels factory;
+  private record Shape(Encoding encoding, int columns) {}
 
   private final Map<Shape, Kernel> kernels = new HashMap<>();
   private byte[] head = {};
@@ -31,10 +27,6 @@ final class Encoder {
    * Kernels write from the start of their arrays, so rows that lie further on pass through this.
    */
   private final BatchBuffers spare = new BatchBuffers();
-
-  Encoder(Kernels factory) {
-    this.factory = factory;
-  }
 
   /**
    * Encodes {@code count} rows of the part's tensor, for their place {@code at} in the buffers.
@@ -70,8 +62,8 @@ final class Encoder {
   private void encode(Part.Encoded part, Rows rows, BatchBuffers buffers) {
     Kernel kernel =
         kernels.computeIfAbsent(
-            new Shape(part.encoding(), rows.format(), rows.columns()),
-            shape -> factory.create(shape.encoding, shape.format, shape.columns));
+            new Shape(part.encoding(), rows.columns()),
+            shape -> shape.encoding.kernel(shape.columns));
     try {
       kernel.encode(rows, buffers.encoded, buffers.scales);
     } catch (UnusableWeight e) {

@@ -12,7 +12,7 @@ import java.util.function.UnaryOperator;
  * borrows buffers, and there are only so many. That bounds memory, and makes a slow store hold back
  * the readers.
  */
-final class OrderedExecutor implements AutoCloseable {
+final class OrderedExecutor {
   private record Pending(Future<BatchBuffers> prepared, Consumer<BatchBuffers> finish) {}
 
   private final Deque<Pending> pending = new ArrayDeque<>();
@@ -20,9 +20,9 @@ final class OrderedExecutor implements AutoCloseable {
   private final WorkerPool workers;
   private final int capacity;
 
-  OrderedExecutor(int threads, int capacity) {
+  OrderedExecutor(WorkerPool workers, int capacity) {
     this.capacity = capacity;
-    workers = new WorkerPool("quantize", threads);
+    this.workers = workers;
   }
 
   /** Adds a batch, after finishing the oldest if no buffers are free. */
@@ -45,10 +45,5 @@ final class OrderedExecutor implements AutoCloseable {
     BatchBuffers buffers = WorkerPool.await(batch.prepared);
     batch.finish.accept(buffers);
     return buffers;
-  }
-
-  @Override
-  public void close() {
-    workers.close();
   }
 }

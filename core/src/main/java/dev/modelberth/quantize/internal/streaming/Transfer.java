@@ -1,30 +1,27 @@
 package dev.modelberth.quantize.internal.streaming;
 
-import dev.modelberth.quantize.internal.kernels.Kernels;
-import dev.modelberth.quantize.internal.kernels.Rescaling;
+import dev.modelberth.quantize.internal.imatrix.Importance;
 import dev.modelberth.quantize.internal.layout.OutputFile;
-import dev.modelberth.quantize.internal.layout.Part;
 import dev.modelberth.quantize.internal.scaling.Folding;
-import dev.modelberth.quantize.internal.streaming.ReadBatch.Extent;
-import dev.modelberth.source.InvalidModelException;
+import dev.modelberth.source.ModelFile;
 import dev.modelberth.source.ModelSnapshot;
 import dev.modelberth.source.internal.checkpoint.FoldingGroup;
-import dev.modelberth.source.internal.families.Tensor;
 import dev.modelberth.source.internal.files.ModelFiles;
-import dev.modelberth.source.internal.weights.FileRange;
+import dev.modelberth.source.internal.files.WorkerPool;
 import dev.modelberth.store.ArtifactUpload;
-import dev.modelberth.store.ArtifactWriter;
-import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.BlockingDeque;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CancellationException;
-import java.util.concurrent.LinkedBlockingDeque;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Streams a plan's files from the source to the store. Workers fetch and encode batches of a few
- * megabytes, while the calling thread hashes and writes the batches before them.
+ * Streams a plan's files from the source to the store. A file is hashed and written by one thread,
+ * so the files are shared among {@linkplain Lane lanes}, which the same workers feed.
  */
 public final class Transfer {
   /** Stays in the CPU's cache from the read to the write. */
@@ -38,194 +35,148 @@ public final class Transfer {
   /** The most source bytes in flight, whatever the number of threads. */
   private static final int WINDOW_BYTES = 64 << 20;
 
+  private static final int THREADS_PER_LANE = 2;
+  private static final int FEWEST_BATCHES_PER_LANE = 2;
+
+  /** A store may keep a buffer of its own for each. */
+  private static final int MOST_LANES = 16;
+
+  /** Two lanes that meet within a source file both fetch all of it, to check its hash. */
+  private static final double MOST_FETCHED_AGAIN = 0.25;
+
+  /** What a lane tells the calling thread: bytes that are done, or else that it has ended. */
+  private record News(long work, @Nullable Future<?> ended) {}
+
   private final ModelSnapshot snapshot;
-  private final Folding folding;
+  private final List<FoldingGroup> groups;
+  private final Importance importance;
   private final ArtifactUpload upload;
   private final List<OutputFile> files;
-  private final SourceHashes hashes;
+  private final int threads;
   private final LongConsumer progress;
-  private final int batchBytes;
-  private final OrderedExecutor executor;
-
-  /** One for each thread that may compute. Further threads only wait for the network. */
-  private final BlockingDeque<Encoder> encoders = new LinkedBlockingDeque<>();
-
-  /** A tensor's scales, which wait here until its rows are written. */
-  private ByteBuffer scales = ByteBuffer.allocate(0);
-
-  /** The newest batch, until a range comes that it can't take. */
-  private @Nullable ReadBatch growing;
-
   private long done;
 
   /**
    * Prepares to write those of {@code share} that the upload doesn't have yet.
    *
-   * @param progress hears how many of the share's source bytes are done
+   * @param progress hears how many of the share's source bytes are done, on the calling thread
    */
   public Transfer(
       ModelSnapshot snapshot,
       List<FoldingGroup> groups,
+      Importance importance,
       List<OutputFile> share,
       ArtifactUpload upload,
       int threads,
       LongConsumer progress) {
-    this.upload = upload;
-    this.progress = progress;
     this.snapshot = snapshot;
-
+    this.groups = groups;
+    this.importance = importance;
+    this.upload = upload;
+    this.threads = threads;
+    this.progress = progress;
     files = share.stream().filter(file -> upload.finished(file.name()).isEmpty()).toList();
-    hashes = new SourceHashes(snapshot, files);
-    long total = share.stream().mapToLong(OutputFile::sourceBytes).sum();
-    done = total - files.stream().mapToLong(OutputFile::sourceBytes).sum();
-
-    boolean local = snapshot.localPath(ModelFiles.CONFIG).isPresent();
-    folding = new Folding(snapshot, groups, local ? 1 : REMOTE_CONNECTIONS);
-    batchBytes = local ? LOCAL_BATCH_BYTES : REMOTE_BATCH_BYTES;
-    int mostBatches = WINDOW_BYTES / batchBytes;
-    int workers = Math.min(mostBatches, local ? threads : Math.max(threads, REMOTE_CONNECTIONS));
-    executor = new OrderedExecutor(workers, Math.min(mostBatches, 2 * workers + 8));
-    Kernels kernels = Kernels.fastestFor(total - done);
-    while (encoders.size() < Math.min(threads, workers)) {
-      encoders.add(new Encoder(kernels));
-    }
+    done = sourceBytes(share) - sourceBytes(files);
   }
 
   /** Finished files stay after an interruption or an outage, but not after bad weights. */
   public void run() {
-    try (executor) {
-      progress.accept(done);
-      files.forEach(this::write);
-    } catch (RuntimeException failure) {
-      if (failure instanceof InvalidModelException || hashes.foundMismatch()) {
-        discardAfter(failure);
-      }
-      throw failure;
-    }
-  }
-
-  private void discardAfter(RuntimeException failure) {
-    try {
-      upload.discard();
-    } catch (RuntimeException e) {
-      failure.addSuppressed(e);
-    }
-  }
-
-  private void write(OutputFile file) {
-    try (ArtifactWriter writer = upload.create(file.name(), file.size())) {
-      for (Part part : file.parts()) {
-        if (part instanceof Part.Encoded encoded) {
-          encode(encoded, writer);
-        } else if (part instanceof Part.Copy copy) {
-          copy(copy, writer);
-        } else if (part instanceof Part.Literal literal) {
-          then(() -> writer.write(literal.bytes().duplicate()));
-        }
-      }
-      dispatch();
-      executor.finishAll();
-      hashes.verifyAfter(file);
-      writer.finish();
-    }
-  }
-
-  private void copy(Part.Copy part, ArtifactWriter writer) {
-    for (long offset = 0; offset < part.size(); offset += batchBytes) {
-      Extent size = new Extent((int) Math.min(batchBytes, part.size() - offset), 0, 0);
-      ReadBatch batch = batchFor(part.file().name(), offset, size);
-      Extent at = batch.take(size);
-      batch.work += size.source();
-      batch.writes.add(buffers -> writer.write(buffers.source, at.source(), size.source()));
-    }
-  }
-
-  private void encode(Part.Encoded part, ArtifactWriter writer) {
-    Tensor tensor = part.tensor();
-    int together = Math.max(1, part.interleave());
-    int fitting = batchBytes / Math.max(tensor.rowBytes(), part.rowBytes());
-    int step = Math.max(1, fitting / together) * together;
-    then(() -> startScales(Math.multiplyExact(tensor.rows(), part.rowScaleBytes())));
-    for (int row = 0; row < tensor.rows(); row += step) {
-      int first = row;
-      int count = Math.min(step, tensor.rows() - first);
-      Extent size = Extent.of(part, first, count);
-      FileRange range = tensor.source().range(first, count);
-      ReadBatch batch = batchFor(range.file(), range.offset(), size);
-      Extent at = batch.take(size);
-      // Rows may share their bytes, so progress counts each one's part of the whole tensor's.
-      long whole = part.sourceBytes();
-      batch.work += whole * (first + count) / tensor.rows() - whole * first / tensor.rows();
-      batch.encodings.add(buffers -> encodeRows(part, first, count, buffers, at));
-      batch.writes.add(
-          buffers -> {
-            writer.write(buffers.encoded, at.encoded(), size.encoded());
-            scales.put(buffers.scales, at.scales(), size.scales());
-          });
-    }
-    then(() -> writer.write(scales.flip()));
-  }
-
-  private void startScales(int size) {
-    scales = scales.capacity() < size ? ByteBuffer.allocate(size) : scales.clear();
-  }
-
-  /** Runs an action after everything that has been asked for so far is written. */
-  private void then(Runnable action) {
-    if (growing == null) {
-      action.run(); // The file has only begun.
-    } else {
-      growing.writes.add(buffers -> action.run());
-    }
-  }
-
-  private ReadBatch batchFor(String file, long offset, Extent size) {
-    if (growing == null || !growing.canTake(file, offset, size, batchBytes)) {
-      dispatch();
-      growing = new ReadBatch(file, offset);
-    }
-    return growing;
-  }
-
-  private void dispatch() {
-    ReadBatch batch = growing;
-    if (batch == null) {
+    if (files.isEmpty()) {
+      advance(0);
       return;
     }
-    growing = null;
-    int length = batch.size().source();
-    long work = batch.work;
-    executor.add(
-        buffers -> {
-          buffers.source =
-              new FileRange(batch.file, batch.offset, length)
-                  .fetch(snapshot, buffers.source)
-                  .bytes();
-          buffers.reserve(batch.size());
-          batch.encodings.forEach(encoding -> encoding.accept(buffers));
-          return buffers;
-        },
-        buffers -> {
-          hashes.update(batch.file, batch.offset, buffers.source, length);
-          batch.writes.forEach(write -> write.accept(buffers));
-          done += work;
-          progress.accept(done);
-        });
+    boolean local = snapshot.localPath(ModelFiles.CONFIG).isPresent();
+    int connections = local ? 1 : REMOTE_CONNECTIONS;
+    int batchBytes = local ? LOCAL_BATCH_BYTES : REMOTE_BATCH_BYTES;
+    int mostBatches = WINDOW_BYTES / batchBytes;
+    int workers = Math.min(mostBatches, Math.max(threads, connections));
+    int batches = Math.min(mostBatches, 2 * workers + 8);
+    List<List<OutputFile>> shares =
+        shares(Math.min(threads / THREADS_PER_LANE, batches / FEWEST_BATCHES_PER_LANE));
+    Encoders encoders = new Encoders(Math.min(threads, workers));
+    try (WorkerPool pool = new WorkerPool("quantize", workers)) {
+      List<Lane> lanes = new ArrayList<>();
+      for (List<OutputFile> share : shares) {
+        OrderedExecutor executor = new OrderedExecutor(pool, batches / shares.size());
+        Folding folding = new Folding(snapshot, groups, importance, connections);
+        lanes.add(
+            new Lane(
+                snapshot,
+                share,
+                upload,
+                new Batcher(snapshot, folding, encoders, executor, batchBytes)));
+      }
+      if (lanes.size() == 1) {
+        lanes.get(0).run(this::advance);
+      } else {
+        runSideBySide(lanes);
+      }
+    }
   }
 
-  private void encodeRows(
-      Part.Encoded part, int first, int count, BatchBuffers buffers, Extent at) {
-    Rescaling rescaling = folding.of(part.tensor());
-    try {
-      Encoder encoder = encoders.takeFirst();
-      try {
-        encoder.encode(part, first, count, rescaling, buffers, at);
-      } finally {
-        encoders.addFirst(encoder);
+  /** As many as are worth it, up to {@code most}. */
+  private List<List<OutputFile>> shares(int most) {
+    double affordable = bytesToVerify(files) + MOST_FETCHED_AGAIN * sourceBytes(files);
+    for (int count = Math.min(Math.min(most, MOST_LANES), files.size()); count > 1; count--) {
+      List<List<OutputFile>> shares =
+          OutputFile.shares(files, count).stream().filter(share -> !share.isEmpty()).toList();
+      if (shares.stream().mapToLong(this::bytesToVerify).sum() <= affordable) {
+        return shares;
+      }
+    }
+    return List.of(files);
+  }
+
+  private long bytesToVerify(List<OutputFile> share) {
+    return share.stream()
+        .flatMap(file -> file.sourceFiles().stream())
+        .distinct()
+        .map(snapshot::file)
+        .filter(source -> source.expectedHash() != null)
+        .mapToLong(ModelFile::size)
+        .sum();
+  }
+
+  /** The first failure ends the other lanes. */
+  private void runSideBySide(List<Lane> lanes) {
+    BlockingQueue<News> news = new LinkedBlockingQueue<>();
+    try (WorkerPool writers = new WorkerPool("quantize-write", lanes.size())) {
+      for (Lane lane : lanes) {
+        FutureTask<?> task =
+            new FutureTask<>(() -> lane.run(work -> news.add(new News(work, null))), null);
+        Future<?> unused =
+            writers.submit(
+                () -> {
+                  task.run();
+                  return news.add(new News(0, task));
+                });
+      }
+      for (int running = lanes.size(); running > 0; ) {
+        News next = news.take();
+        if (next.ended == null) {
+          advance(next.work);
+        } else {
+          WorkerPool.await(next.ended);
+          running--;
+        }
       }
     } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new CancellationException();
+      throw cancelled();
     }
+  }
+
+  /** Sets the interrupt flag again. */
+  static CancellationException cancelled() {
+    Thread.currentThread().interrupt();
+    return new CancellationException("Interrupted while quantizing.");
+  }
+
+  private void advance(long work) {
+    done += work;
+    progress.accept(done);
+  }
+
+  private static long sourceBytes(List<OutputFile> files) {
+    return files.stream().mapToLong(OutputFile::sourceBytes).sum();
   }
 }

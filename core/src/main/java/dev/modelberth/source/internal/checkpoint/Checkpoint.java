@@ -124,6 +124,11 @@ public final class Checkpoint {
     return FoldingGroup.in(tensors, normOffset());
   }
 
+  /** Where factors can be folded from attention's output matrix into its values. */
+  public List<FoldingGroup> valueGroups() {
+    return FoldingGroup.ofValues(tensors, config());
+  }
+
   /** What a norm adds to its weight before it multiplies by it. */
   public float normOffset() {
     return architecture.normOffset();

@@ -1,5 +1,6 @@
 package dev.modelberth.source.internal.checkpoint;
 
+import dev.modelberth.source.internal.config.ModelConfig;
 import dev.modelberth.source.internal.families.Role;
 import dev.modelberth.source.internal.families.Tensor;
 import java.util.ArrayList;
@@ -13,14 +14,28 @@ import org.jspecify.annotations.Nullable;
  * i} of the producer is multiplied by a factor, and column {@code i} of every consumer is divided
  * by it.
  *
- * @param producer a norm, whose output {@code i} is element {@code i}; or an up projection, whose
- *     output {@code i} is row {@code i}, after any rows of a gate that is fused with it
+ * @param producer a norm, whose output {@code i} is element {@code i}; or an up or value
+ *     projection, whose output {@code i} is row {@code i}, after any rows that are fused with it
  * @param producerBias scaled like the producer, if it has one
  * @param consumers includes a router, which is not quantized but must be rescaled
  * @param offset what the model adds to a norm's weight before it multiplies by it
+ * @param sharing which output each of the consumers' columns reads
  */
 public record FoldingGroup(
-    Tensor producer, @Nullable Tensor producerBias, List<Tensor> consumers, float offset) {
+    Tensor producer,
+    @Nullable Tensor producerBias,
+    List<Tensor> consumers,
+    float offset,
+    Sharing sharing) {
+  /** Each head of {@code headSize} outputs is read by {@code readers} heads in a row. */
+  public record Sharing(int headSize, int readers) {
+    static final Sharing NONE = new Sharing(1, 1);
+
+    public int output(int column) {
+      return column / (headSize * readers) * headSize + column % headSize;
+    }
+  }
+
   private record TensorKey(Role role, int layer, int expert) {}
 
   /** Finds, from roles alone, which tensor feeds which matrices. */
@@ -52,7 +67,27 @@ public record FoldingGroup(
                 tensor,
                 biases.get(keyOf(tensor)),
                 List.copyOf(consumers),
-                tensor.vector() ? normOffset : 0));
+                tensor.vector() ? normOffset : 0,
+                Sharing.NONE));
+      }
+    }
+    return List.copyOf(groups);
+  }
+
+  /** Each layer's values, which attention only mixes before its output matrix reads them. */
+  static List<FoldingGroup> ofValues(List<Tensor> tensors, ModelConfig config) {
+    Map<Integer, Tensor> values = new HashMap<>();
+    Map<Integer, Tensor> biases = new HashMap<>();
+    List<FoldingGroup> groups = new ArrayList<>();
+    for (Tensor tensor : tensors) {
+      Tensor producer = values.get(tensor.layer());
+      if (tensor.role() == Role.VALUE || tensor.role() == Role.QUERY_KEY_VALUE) {
+        (tensor.bias() ? biases : values).put(tensor.layer(), tensor);
+      } else if (tensor.role() == Role.ATTENTION_OUTPUT && !tensor.bias() && producer != null) {
+        Sharing sharing =
+            new Sharing(tensor.columns() / config.heads(), config.heads() / config.kvHeads());
+        groups.add(
+            new FoldingGroup(producer, biases.get(tensor.layer()), List.of(tensor), 0, sharing));
       }
     }
     return List.copyOf(groups);

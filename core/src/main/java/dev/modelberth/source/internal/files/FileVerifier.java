@@ -9,8 +9,8 @@ import java.io.InputStream;
 /**
  * Checks a file against its expected hash while someone else streams it.
  *
- * <p>FoldingGroup it what you read, in file order. It fetches whatever you skip (a header, a tensor
- * that you leave out) and ignores what it has seen, so a file that is fed in order is fetched once.
+ * <p>Feed it what you read, in file order. It fetches whatever you skip (a header, a tensor that
+ * you leave out) and ignores what it has seen, so a file that is fed in order is fetched once.
  * Where the source gives no hash it reads nothing. Thread-safe.
  */
 public final class FileVerifier {

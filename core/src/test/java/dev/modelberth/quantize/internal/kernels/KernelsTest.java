@@ -3,7 +3,6 @@ package dev.modelberth.quantize.internal.kernels;
 import static dev.modelberth.source.internal.weights.FloatFormat.BF16;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.modelberth.quantize.internal.kernels.Kernel.UnusableWeight;
 import dev.modelberth.source.internal.weights.FloatFormat;
@@ -80,20 +79,6 @@ public class KernelsTest {
   }
 
   @ParameterizedTest
-  @MethodSource("encodings")
-  void theVectorApiGivesTheSameBytes(Encoding encoding) {
-    assumeTrue(Kernels.vector() != Kernels.PORTABLE, "needs jdk.incubator.vector and AVX2");
-    Random random = new Random(3);
-    Rescaling folded = new Rescaling(factors(random, COLUMNS), factors(random, 60));
-    Kernel vector = Kernels.vector().create(encoding, BF16, COLUMNS);
-
-    for (Rescaling rescaling : List.of(folded, Rescaling.NONE)) {
-      Rows rows = rows(awkward(60), BF16, COLUMNS, rescaling);
-      assertThat(encode(vector, encoding, rows)).isEqualTo(encode(encoding, rows));
-    }
-  }
-
-  @ParameterizedTest
   @EnumSource
   void theSameValuesInF16OrF32GiveTheSameBlocks(GgmlType type) {
     float[] weights = awkward(50);
@@ -112,15 +97,14 @@ public class KernelsTest {
   void refusesNanAndInfinityWhereverTheyAre(Encoding encoding) {
     Random random = new Random(4);
     for (FloatFormat format : FloatFormat.values()) {
-      for (Kernels family : List.of(Kernels.PORTABLE, Kernels.vector())) {
+      for (Rescaling rescaling : List.of(Rescaling.NONE, calibrated())) {
         for (int bad : new int[] {0x7FC0, 0xFFC0, 0x7F80, 0xFF80}) {
-          Rows rows = rows(awkward(2), format, COLUMNS, Rescaling.NONE);
+          Rows rows = rows(awkward(2), format, COLUMNS, rescaling);
           int topHalf = (random.nextInt(rows.weights()) + 1) * format.bytes - 2;
           boolean f16Infinity = format == FloatFormat.F16 && (bad & 0x40) == 0;
           LittleEndian.putShort(rows.data(), topHalf, f16Infinity ? bad & 0xFC00 : bad);
 
-          assertThatThrownBy(() -> encode(family.create(encoding, format, COLUMNS), encoding, rows))
-              .isInstanceOf(UnusableWeight.class);
+          assertThatThrownBy(() -> encode(encoding, rows)).isInstanceOf(UnusableWeight.class);
         }
       }
     }
@@ -163,6 +147,11 @@ public class KernelsTest {
       }
     }
     return weights;
+  }
+
+  private static Rescaling calibrated() {
+    Random random = new Random(3);
+    return new Rescaling(factors(random, COLUMNS), null, 0, factors(random, COLUMNS));
   }
 
   private static float[] factors(Random random, int count) {
