@@ -9,5 +9,6 @@ generate 1 "$WORK/nemo-1"
 generate 19 "$WORK/nemo-19"
 generate 1 "$WORK/experts-160" 160
 "$PYTHON" "$ROOT/scripts/benchmarks/quantize_scale.py" "$JAVA" "$JAR" "$WORK"
-"$JAVA" -cp "$BENCHMARKS" dev.modelberth.examples.bench.CoresBenchmark "$WORK/nemo-19" "$WORK"
+"$JAVA" -cp "$BENCHMARKS" dev.modelberth.examples.bench.CoresBenchmark \
+  "$WORK/nemo-19" "$WORK" "$WORK/nemo-1"
 rm -r "$WORK/nemo-19" "$WORK/experts-160"

@@ -77,6 +77,9 @@ public record UploadStage(
             .findFirst()
             .orElse(new WeightNeeds(1, Optional.empty()));
     Recipe chosen = needs.recipe().orElse(recipe);
+    if (recipe.calibrationHash().isPresent() && chosen.calibrationHash().isEmpty()) {
+      context.warn("The placement chose " + chosen + ", which lacks this stage's calibration.");
+    }
     Optional<SharedUpload> shared =
         SharedUpload.plan(context, deploys, chosen, needs.gpuCount(), store);
     if (shared.isPresent() && context.find(CalibrateStage.PLANNED).isPresent()) {

@@ -120,7 +120,7 @@ final class SubmissionPage {
 
   private static Html fidelity(SubmissionRecord record) {
     if (record.get(RecordField.KL_DIVERGENCE).isEmpty()) {
-      return Html.of("");
+      return Html.NONE;
     }
     return Html.of(
         "{}{}",

@@ -98,11 +98,13 @@ class SiteTest {
       browser.click("#ask button");
       browser.waitUntil("document.querySelectorAll('.round:not(.waiting)').length === 2");
 
-      // The rest need ties, the Hub, an adapter, a GPU, a policy, a label and a slower model.
+      // The rest need ties, the Hub, an adapter, a GPU, a policy, a label, a slower model and a
+      // fidelity check.
       assertThat(berth.records().export("tiny_v1").fieldTexts().keySet())
           .containsAll(
               RecordField.all().stream()
                   .map(RecordField::name)
+                  .filter(name -> !name.matches("(fidelity|kl|top_token)_.*"))
                   .filter(
                       name ->
                           !List.of(

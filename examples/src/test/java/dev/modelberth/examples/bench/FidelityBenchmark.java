@@ -41,12 +41,13 @@ import java.util.stream.Stream;
  */
 public final class FidelityBenchmark {
   private static final Pattern MEAN = Pattern.compile("Mean\\s+KLD:\\s+(\\S+)");
-  private static final int[][] SWAPS = {{14, 15}, {12, 20}, {2, 3}};
+  private static final int[][] SWAPS = {{14, 15}, {12, 20}};
+  private static final int CORES = Runtime.getRuntime().availableProcessors();
 
   private final Path model;
   private final Path work;
   private final ArtifactStore store;
-  private final LlamaCpp llama = LlamaCpp.local();
+  private final LlamaCpp llama = LlamaCpp.builder().threads(CORES).build();
 
   private FidelityBenchmark(Path model, Path work) {
     this.model = model;
@@ -148,6 +149,7 @@ public final class FidelityBenchmark {
         new ArrayList<>(List.of("llama-perplexity", "-m", artifact.location() + "/model.gguf"));
     command.addAll(
         List.of("-f", "text", "-c", "512", "--chunks", "2", "--kl-divergence-base", "logits"));
+    command.addAll(List.of("--threads", "" + CORES));
     command.addAll(List.of(options));
     Process process =
         new ProcessBuilder(command).directory(work.toFile()).redirectErrorStream(true).start();
