@@ -19,5 +19,5 @@ for engine in ${ENGINES:-llama vllm}; do
   rm -rf "${WORK:?}/$engine"
   "$JAVA" -Dvllm.real=true -Dmodelberth.root="$ROOT" -cp "$BENCHMARKS:$(cat "$WORK/libraries")" \
     dev.modelberth.examples.bench.SharedBaseBenchmark "$engine" "$WORK"
-  "$PYTHON" "$peer" compare "$WORK/$engine" "$WORK"
+  TQDM_DISABLE=1 "$PYTHON" "$peer" compare "$WORK/$engine" "$WORK"
 done

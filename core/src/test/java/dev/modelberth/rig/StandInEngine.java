@@ -134,7 +134,7 @@ public record StandInEngine(World world, URI front, boolean loadsWhileServing)
         double logProbability = appliesAdapters && model.startsWith("lora-") ? -2 : -1;
         byte[] body =
             """
-            {"choices":[{"text":"%s","finish_reason":"stop","logprobs":{"token_logprobs":[%s]}}]}"""
+            {"choices":[{"text":"%s","finish_reason":"stop","logprobs":{"top_logprobs":[{"a":%s}]}}]}"""
                 .formatted(model, logProbability)
                 .getBytes(UTF_8);
         String name = exchange.getRequestURI().getPath().split("/", -1)[1];

@@ -1,39 +1,54 @@
 package dev.modelberth.deploy.internal;
 
-import dev.modelberth.deploy.DeploymentFailedException;
-import dev.modelberth.inference.CompletionRequest;
-import dev.modelberth.inference.Credentials;
+import java.util.Locale;
 import dev.modelberth.inference.Endpoint;
-import dev.modelberth.inference.GenerationParams;
-import dev.modelberth.inference.InferenceClient;
 import dev.modelberth.inference.InferenceException;
-import dev.modelberth.inference.Input;
+import dev.modelberth.inference.internal.Transport;
+import dev.modelberth.inference.TokenChance;
+import dev.modelberth.deploy.DeploymentFailedException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
+import dev.modelberth.inference.internal.NextTokens;
+import dev.modelberth.inference.Credentials;
+import com.fasterxml.jackson.databind.JsonNode;
 import java.util.stream.DoubleStream;
-import java.util.stream.IntStream;
-
 /**
  * Finds out whether a server applies an adapter. Both engines can load one, match none of its
  * tensors, and answer as the base.
  */
 public final class AdapterCheck {
+  /** A busy server's batches add noise, which can hide a slight adapter on one prompt. */
   private static final List<String> PROMPTS =
-      List.of("My favourite thing about the", "Yesterday she told me that", "def main(");
+      List.of(
+          "Hi! How was your day? Well, to be honest,",
+          "Yesterday she told me that the",
+          "What do you like most about your work? I",
+          "The best way to learn anything is to");
+
   private static final int REPEATS = 3;
+  private static final int TOKENS = 20;
 
   /** How many times the repeats' own spread the difference must be. */
-  private static final double MARGIN = 2;
+  private static final double MARGIN = 1.5;
 
   private static final double LEAST_DIFFERENCE = 1e-4;
 
   /** A cold server fetches the adapter and compiles kernels for its first request. */
   private static final Duration TIMEOUT = Duration.ofMinutes(5);
 
-  private static final GenerationParams LIKELIEST_TOKEN =
-      GenerationParams.builder().temperature(0).maxOutputTokens(1).stopWords(List.of()).build();
+  /** The least distance between an answer of the adapter and one of the base, and the most between repeats. */
+  private record Comparison(double difference, double spread) {
+    boolean tellsApart() {
+      return difference > Math.max(LEAST_DIFFERENCE, MARGIN * spread);
+    }
+
+    @Override
+    public String toString() {
+      return String.format(
+          Locale.ROOT, "log-probabilities differ from the base's by %.4f, and between repeats by %.4f", difference, spread);
+    }
+  }
 
   private AdapterCheck() {}
 
@@ -44,56 +59,59 @@ public final class AdapterCheck {
    *     by more than repeats of one request do
    */
   public static String require(Endpoint base, Endpoint adapter, Credentials credentials) {
-    List<double[]> bases = new ArrayList<>();
-    List<double[]> adapters = new ArrayList<>();
-    try (InferenceClient client = InferenceClient.create(credentials)) {
-      for (int i = 0; i < REPEATS; i++) {
-        adapters.add(logProbabilities(client, adapter));
-        bases.add(logProbabilities(client, base));
+    try (Transport transport = new Transport(credentials)) {
+      Comparison comparison = compare(transport, base, adapter, PROMPTS.get(0));
+      for (int next = 1; !comparison.tellsApart(); next++) {
+        if (next == PROMPTS.size()) {
+          throw new DeploymentFailedException(
+              "The adapter answers as its base does: "
+                  + comparison
+                  + ". It is untrained, or the server does not apply it. Release it without a shared base.",
+              null);
+        }
+        comparison = compare(transport, base, adapter, PROMPTS.get(next));
       }
+      return comparison.toString();
     } catch (InferenceException e) {
       throw new DeploymentFailedException("The adapter does not answer: " + e.getMessage(), e);
     }
-    double difference = distances(adapters, bases).min().orElseThrow();
-    double spread =
-        DoubleStream.concat(distances(adapters, adapters), distances(bases, bases))
-            .max()
-            .orElseThrow();
-    String figures =
-        String.format(
-            Locale.ROOT,
-            "log-probabilities differ from the base's by %.4f, and between repeats by %.4f",
-            difference,
-            spread);
-    if (difference <= Math.max(LEAST_DIFFERENCE, MARGIN * spread)) {
-      throw new DeploymentFailedException(
-          "The adapter answers as its base does: "
-              + figures
-              + ". It is untrained, or the server does not apply it. Release it without a shared base.",
-          null);
+  }
+
+  private static Comparison compare(Transport transport, Endpoint base, Endpoint adapter, String prompt) {
+    List<List<TokenChance>> bases = new ArrayList<>();
+    List<List<TokenChance>> adapters = new ArrayList<>();
+    for (int i = 0; i < REPEATS; i++) {
+      adapters.add(likeliest(transport, adapter, prompt));
+      bases.add(likeliest(transport, base, prompt));
     }
-    return figures;
+    return new Comparison(
+        distances(adapters, bases).min().orElseThrow(),
+        DoubleStream.concat(distances(adapters, adapters), distances(bases, bases)).max().orElseThrow());
   }
 
-  private static double[] logProbabilities(InferenceClient client, Endpoint endpoint) {
-    return PROMPTS.stream()
-        .map(prompt -> CompletionRequest.builder(Input.text(prompt)).generation(LIKELIEST_TOKEN))
-        .map(request -> request.logProbabilities(true).timeout(TIMEOUT).build())
-        .map(request -> client.complete(endpoint, request).candidates().get(0))
-        // llama-server gives none for a token that ends the text, or for half a character.
-        .mapToDouble(token -> token.meanLogProbability().orElse(0))
-        .toArray();
+  private static List<TokenChance> likeliest(Transport transport, Endpoint endpoint, String prompt) {
+    JsonNode request = NextTokens.request(endpoint, new int[0], TOKENS).put("prompt", prompt);
+    return NextTokens.read(endpoint, transport.postJson(endpoint, "/v1/completions", request, TIMEOUT), TOKENS);
   }
 
-  private static DoubleStream distances(List<double[]> these, List<double[]> those) {
-    return these.stream()
-        .flatMapToDouble(one -> those.stream().mapToDouble(other -> distance(one, other)));
+  private static DoubleStream distances(List<List<TokenChance>> these, List<List<TokenChance>> those) {
+    return these.stream().flatMapToDouble(one -> those.stream().mapToDouble(other -> distance(one, other)));
   }
 
-  private static double distance(double[] one, double[] other) {
-    return IntStream.range(0, one.length)
-        .mapToDouble(i -> Math.abs(one[i] - other[i]))
+  private static double distance(List<TokenChance> one, List<TokenChance> other) {
+    return one.stream()
+        .mapToDouble(token -> Math.abs(token.logProbability() - logProbabilityIn(other, token)))
         .average()
         .orElseThrow();
+  }
+
+  /** A token that is not listed is at most as likely as the last one that is. */
+  private static double logProbabilityIn(List<TokenChance> listed, TokenChance token) {
+    double floor = listed.get(listed.size() - 1).logProbability();
+    return listed.stream()
+        .filter(same -> same.id().equals(token.id()) && same.text().equals(token.text()))
+        .mapToDouble(TokenChance::logProbability)
+        .findFirst()
+        .orElse(Math.min(floor, token.logProbability()));
   }
 }

@@ -104,7 +104,7 @@ public final class JdbcJournal implements Journal {
             sql ->
                 sql.list(
                     """
-            SELECT v.* FROM mb_runs r
+                    SELECT v.* FROM mb_runs r
                     JOIN mb_runs kin ON kin.submission_id = r.submission_id AND (kin.id IN (r.id, r.parent_id)
                       OR (kin.parent_id = r.parent_id AND kin.follow_up = ?))
                     JOIN mb_results v ON v.run_id = kin.id
