@@ -50,6 +50,10 @@ final class VoteRowParser {
               + " is both a result and the name of the other model. Rename that model.");
     }
     Winner winner = field.side != null ? field.side : named;
+    boolean likeLeft = winner == null && field.name.equalsIgnoreCase(left.name);
+    if (winner == null && likeLeft != field.name.equalsIgnoreCase(right.name)) {
+      winner = likeLeft ? Winner.LEFT : Winner.RIGHT;
+    }
     if (winner == null) {
       throw new IllegalArgumentException(
           (field.name.isEmpty()

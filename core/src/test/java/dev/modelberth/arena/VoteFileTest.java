@@ -62,7 +62,7 @@ class VoteFileTest {
         text("Arena's names", CSV.replace("left", "model_a").replace("right", "model_b")),
         text(
             "winners by name",
-            "left,right,winner\nzoé,bo, zoé\nbo,zoé,zoé\nzoé,bo,bo\nbo,zoé,tie\n"),
+            "left,right,winner\nzoé,bo, zoé\nbo,zoé,ZOÉ\nzoé,bo,bo\nbo,zoé,tie\n"),
         text(
             "JSON winners by name",
             JSON_LINES.replace("\"winner\": \"model_a\"", "\"winner\": \"zoé\"")),
