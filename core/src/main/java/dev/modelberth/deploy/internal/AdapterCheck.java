@@ -1,18 +1,19 @@
 package dev.modelberth.deploy.internal;
 
-import java.util.Locale;
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.modelberth.deploy.DeploymentFailedException;
+import dev.modelberth.inference.Credentials;
 import dev.modelberth.inference.Endpoint;
 import dev.modelberth.inference.InferenceException;
-import dev.modelberth.inference.internal.Transport;
 import dev.modelberth.inference.TokenChance;
-import dev.modelberth.deploy.DeploymentFailedException;
+import dev.modelberth.inference.internal.NextTokens;
+import dev.modelberth.inference.internal.Transport;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import dev.modelberth.inference.internal.NextTokens;
-import dev.modelberth.inference.Credentials;
-import com.fasterxml.jackson.databind.JsonNode;
+import java.util.Locale;
 import java.util.stream.DoubleStream;
+
 /**
  * Finds out whether a server applies an adapter. Both engines can load one, match none of its
  * tensors, and answer as the base.
@@ -37,7 +38,10 @@ public final class AdapterCheck {
   /** A cold server fetches the adapter and compiles kernels for its first request. */
   private static final Duration TIMEOUT = Duration.ofMinutes(5);
 
-  /** The least distance between an answer of the adapter and one of the base, and the most between repeats. */
+  /**
+   * The least distance between an answer of the adapter and one of the base, and the most between
+   * repeats.
+   */
   private record Comparison(double difference, double spread) {
     boolean tellsApart() {
       return difference > Math.max(LEAST_DIFFERENCE, MARGIN * spread);
@@ -46,7 +50,10 @@ public final class AdapterCheck {
     @Override
     public String toString() {
       return String.format(
-          Locale.ROOT, "log-probabilities differ from the base's by %.4f, and between repeats by %.4f", difference, spread);
+          Locale.ROOT,
+          "log-probabilities differ from the base's by %.4f, and between repeats by %.4f",
+          difference,
+          spread);
     }
   }
 
@@ -77,7 +84,8 @@ public final class AdapterCheck {
     }
   }
 
-  private static Comparison compare(Transport transport, Endpoint base, Endpoint adapter, String prompt) {
+  private static Comparison compare(
+      Transport transport, Endpoint base, Endpoint adapter, String prompt) {
     List<List<TokenChance>> bases = new ArrayList<>();
     List<List<TokenChance>> adapters = new ArrayList<>();
     for (int i = 0; i < REPEATS; i++) {
@@ -86,16 +94,22 @@ public final class AdapterCheck {
     }
     return new Comparison(
         distances(adapters, bases).min().orElseThrow(),
-        DoubleStream.concat(distances(adapters, adapters), distances(bases, bases)).max().orElseThrow());
+        DoubleStream.concat(distances(adapters, adapters), distances(bases, bases))
+            .max()
+            .orElseThrow());
   }
 
-  private static List<TokenChance> likeliest(Transport transport, Endpoint endpoint, String prompt) {
+  private static List<TokenChance> likeliest(
+      Transport transport, Endpoint endpoint, String prompt) {
     JsonNode request = NextTokens.request(endpoint, new int[0], TOKENS).put("prompt", prompt);
-    return NextTokens.read(endpoint, transport.postJson(endpoint, "/v1/completions", request, TIMEOUT), TOKENS);
+    return NextTokens.read(
+        endpoint, transport.postJson(endpoint, "/v1/completions", request, TIMEOUT), TOKENS);
   }
 
-  private static DoubleStream distances(List<List<TokenChance>> these, List<List<TokenChance>> those) {
-    return these.stream().flatMapToDouble(one -> those.stream().mapToDouble(other -> distance(one, other)));
+  private static DoubleStream distances(
+      List<List<TokenChance>> these, List<List<TokenChance>> those) {
+    return these.stream()
+        .flatMapToDouble(one -> those.stream().mapToDouble(other -> distance(one, other)));
   }
 
   private static double distance(List<TokenChance> one, List<TokenChance> other) {
