@@ -55,7 +55,7 @@ def load_as(folder, classifier, **options):
     )
     faults = {kind: names for kind, names in report.items() if names}
     # transformers knows a source's prediction layer only by its number in real models, and a base has no score.
-    allowed = {"source": {"unexpected_keys"}, "base": {"unexpected_keys", "missing_keys"}}.get(folder.name, set())
+    allowed = {"source": {"unexpected_keys"}, "as-is": {"unexpected_keys"}, "base": {"unexpected_keys", "missing_keys"}}.get(folder.name, set())
     if set(faults) - allowed:
         sys.exit(f"{folder} did not load cleanly: {faults}")
     return model.eval()
