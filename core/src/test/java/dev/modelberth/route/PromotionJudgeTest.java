@@ -68,6 +68,18 @@ class PromotionJudgeTest {
   }
 
   @Test
+  void aCandidateIsNotBlamedForAnsweringFirstOrForAnsweringMore() {
+    count(25, "replies", 27, 1);
+    count(25, "unfinished_replies.evidence", 21, 1);
+    assertThat(at(25).figure(Signal.UNFINISHED_REPLIES).odds()).isLessThan(2);
+
+    count(25, "replies", 1000, 3000);
+    count(25, "failures", 0, 2000);
+    count(25, "unfinished_replies.evidence", 800, 800);
+    assertThat(at(25).figure(Signal.UNFINISHED_REPLIES).odds()).isLessThan(2);
+  }
+
+  @Test
   void bothSidesNeedFreshReplies() {
     count(5, "replies", 1000, 1000);
     count(50, "replies", 100, 99);

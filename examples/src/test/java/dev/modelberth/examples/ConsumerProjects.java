@@ -65,13 +65,16 @@ class ConsumerProjects {
           project.program(
               "--spring.datasource.url=" + Postgres.shared().newDatabase(),
               "--release.store=s3://" + minio.newBucket(),
+              "--server.address=127.0.0.1",
+              "--server.port=0",
+              "--release.api-key=sesame",
               "--release.image=" + Images.LLAMA_CPP,
               "--release.model=" + Checkout.CHAT_MODEL);
       host.environment().putAll(minio.environment());
       host.environment().put("KUBECONFIG", test.kubeconfig().toString());
 
       assertThat(Ran.process(host, project.folder()).succeeded())
-          .contains("(v" + version + ")", "pass: p90");
+          .contains("(v" + version + ")", "pass: p90", "chat.completion.chunk", "data: [DONE]");
       assertThat(test.workloads()).isEmpty();
     }
   }

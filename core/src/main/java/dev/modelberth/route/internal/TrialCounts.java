@@ -16,6 +16,10 @@ import java.util.stream.DoubleStream;
  * the odds, and by Ville's inequality it ever reaches n with a probability of at most 1/n. The same
  * goes for every other signal.
  *
+ * <p>A candidate can have more than its share of the finished replies: it has no queue, or users
+ * stay with it for longer. It then has more of their faults too, so it is held to the share that it
+ * has.
+ *
  * <p>New gamblers join at each step, so that a candidate which gives way only under load can't live
  * on the credit of its earlier steps.
  */
@@ -52,9 +56,23 @@ public record TrialCounts(long trial, Map<Counter, Long> counts) {
   private Bets bets(double share, Signal signal) {
     long onCandidate = count(share, true, Counter.evidence(signal));
     long onStable = count(share, false, Counter.evidence(signal));
+    double asked = share / 100;
+    long ofCandidate = exposure(share, true, signal);
+    long ofStable = exposure(share, false, signal);
+    double observed =
+        ofCandidate + ofStable == 0 ? asked : (double) ofCandidate / (ofCandidate + ofStable);
+    // Taking the greater chance only lowers the odds, so they stay valid.
     return signal == Signal.LIKES
-        ? new Bets(1 - share / 100, onStable, onCandidate)
-        : new Bets(share / 100, onCandidate, onStable);
+        ? new Bets(1 - Math.min(asked, observed), onStable, onCandidate)
+        : new Bets(Math.max(asked, observed), onCandidate, onStable);
+  }
+
+  /** The replies of one side that could have shown a signal. */
+  private long exposure(double share, boolean candidate, Signal signal) {
+    long replies = count(share, candidate, Counter.REPLIES);
+    return signal == Signal.FAILURES
+        ? replies
+        : replies - count(share, candidate, Counter.seen(Signal.FAILURES));
   }
 
   /**

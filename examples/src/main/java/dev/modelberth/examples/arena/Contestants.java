@@ -16,6 +16,7 @@ import dev.modelberth.submission.SubmissionQuery;
 import dev.modelberth.submission.SubmissionStatus;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 
@@ -24,7 +25,10 @@ record Contestants(Path home, String model, String classifier) {
   /** Starts both releases. After a restart they keep their ids, and so their votes. */
   List<Run> enter(Modelberth berth) {
     return List.of(
-        enter(berth, submission("Careful: 8-bit, best of 2", 0.6, 2), pipeline("q8", Recipe.q8())),
+        enter(
+            berth,
+            submission("Careful: 8-bit, best of 2", 0.6, 2),
+            promoting(pipeline("q8", Recipe.q8()))),
         enter(
             berth,
             submission("Carefree: 4-bit, high temperature", 1.2, 1),
@@ -53,12 +57,20 @@ record Contestants(Path home, String model, String classifier) {
         .build();
   }
 
+  /** The steps are tiny, so that one visitor's messages can finish them. */
+  private static Pipeline promoting(Pipeline pipeline) {
+    return pipeline.toBuilder()
+        .promote("arena", p -> p.steps(30, 50).replies(2).patience(Duration.ofMinutes(3)))
+        .build();
+  }
+
   private static Run enter(Modelberth berth, Submission submission, Pipeline pipeline) {
     berth.register(pipeline);
     Optional<StoredSubmission> earlier =
         berth.submissions().list(SubmissionQuery.all().withDeveloper("example")).stream()
             .filter(stored -> stored.submission().equals(submission))
-            .findFirst();
+            // The newest, but not one that was rolled back.
+            .min(Comparator.comparing(stored -> stored.status() == SubmissionStatus.FAILED));
     if (earlier.isEmpty()) {
       return berth.submit(submission, pipeline);
     }

@@ -22,7 +22,7 @@ final class Layout {
         <title>{} · Modelberth arena</title>
         <link rel="icon" href="data:,">
         <link rel="stylesheet" href="/site.css">
-        <nav><div><b>Modelberth <span>arena</span></b>{}{}</div></nav>
+        <nav><div><b>Modelberth <span>arena</span></b>{}{}{}</div></nav>
         <main data-busy="{}">{}</main>
         <script type="module" src="{}"></script>
         </html>
@@ -30,9 +30,10 @@ final class Layout {
         title,
         tab("/", "Leaderboard", path),
         tab("/battle", "Battle", path),
+        tab("/routes", "Routes", path),
         busy,
         content,
-        path.equals("/battle") ? "/battle.js" : "/live.js");
+        path.equals("/battle") || path.equals("/routes") ? path + ".js" : "/live.js");
   }
 
   static String name(StoredSubmission stored) {

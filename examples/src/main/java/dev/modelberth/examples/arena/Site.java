@@ -132,8 +132,9 @@ final class Site implements AutoCloseable {
     return switch (path) {
       case "/" -> Response.of(LeaderboardPage.render(berth));
       case "/battle" -> Response.of(BattlePage.render());
+      case "/routes" -> Response.of(RoutesPage.render(berth));
       case "/site.css" -> resource("site.css", "text/css");
-      case "/battle.js", "/live.js" -> resource(path.substring(1), "text/javascript");
+      case "/battle.js", "/live.js", "/routes.js" -> resource(path.substring(1), "text/javascript");
       default -> error(path, 404, "There is no such page.");
     };
   }
@@ -146,6 +147,8 @@ final class Site implements AutoCloseable {
     return switch (path) {
       case "/api/battles" -> Response.of(BattlePage.start(berth.arena(), mapper.readTree(body)));
       case "/api/votes" -> Response.of(BattlePage.vote(berth.arena(), mapper.readTree(body)));
+      case "/api/replies" -> Response.of(RoutesPage.reply(berth, mapper.readTree(body)));
+      case "/api/releases" -> Response.of(RoutesPage.release(berth, mapper.readTree(body)));
       default -> error(path, 404, "There is no such call.");
     };
   }

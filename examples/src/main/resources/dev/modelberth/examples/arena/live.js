@@ -5,6 +5,7 @@ const EVERY_MILLIS = 2000;
 // Changes only the nodes that differ.
 function patch(node, wanted) {
   if (node.nodeName !== wanted.nodeName) return node.replaceWith(wanted);
+  if (node.nodeName === "OUTPUT") return; // Its text is the page's own.
   if (node.nodeType !== Node.ELEMENT_NODE) {
     if (wanted.data.startsWith(node.data)) node.appendData(wanted.data.slice(node.length));
     else node.data = wanted.data;

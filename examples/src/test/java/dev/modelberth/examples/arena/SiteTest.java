@@ -18,6 +18,7 @@ import dev.modelberth.pipeline.Run;
 import dev.modelberth.pipeline.RunResult;
 import dev.modelberth.record.RecordField;
 import dev.modelberth.record.SubmissionRecord;
+import dev.modelberth.rig.StandInServers;
 import dev.modelberth.submission.Submission;
 import java.io.IOException;
 import java.net.URI;
@@ -75,6 +76,7 @@ class SiteTest {
       browser.click(".board td a");
       browser.waitUntil("document.querySelector('pre')");
       assertThat(browser.texts(".timeline th"))
+          .filteredOn(stage -> !stage.equals("promote"))
           .containsExactlyInAnyOrder("upload", "deploy", "stress", "profile", "safety");
       assertThat(browser.texts(".chart .bar")).hasSize(8);
       assertThat(browser.texts(".chart .dot")).hasSize(3);
@@ -170,6 +172,39 @@ class SiteTest {
       assertThat(browser.errors()).isEmpty();
     } finally {
       standIn.stop();
+    }
+  }
+
+  @Test
+  void theRoutesPageFollowsAPromotionFromItsFirstStepToItsEnd() throws IOException {
+    try (StandInServers servers = new StandInServers();
+        Chromium browser = Chromium.start(home.resolve("browser"));
+        Modelberth berth = Modelberth.open(home);
+        Site site = Site.start(berth, 0)) {
+      Pipeline pipeline =
+          Pipeline.builder("stand-in")
+              .deploy(servers.deployer(MARKUP))
+              .promote("guide", p -> p.steps(30).untilApproved())
+              .build();
+      berth
+          .submit(
+              Submission.of(TinyModels.llama(home.resolve("tiny")).toString()).build(), pipeline)
+          .await();
+      browser.open(site.url().resolve("routes"));
+
+      browser.click("button[value=releases]");
+      browser.waitUntil("document.querySelector('.badge')?.innerText === 'promoting: step 1 of 1'");
+      assertThat(browser.texts(".sides p"))
+          .containsExactly("70% stable\ntiny_v1", "30% candidate\ntiny_v2");
+      browser.click("button[value=replies]");
+      browser.waitUntil(
+          "[...document.querySelectorAll('.replies td')].some(cell => cell.innerText === '1')");
+      assertThat(browser.texts("output").get(0)).endsWith(MARKUP);
+      berth.routes().rollback("guide", MARKUP);
+
+      browser.waitUntil("document.querySelectorAll('.sides p').length === 1");
+      assertThat(browser.texts("li").get(0)).endsWith("host: " + MARKUP);
+      assertThat(browser.errors()).isEmpty();
     }
   }
 
