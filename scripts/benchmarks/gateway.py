@@ -15,7 +15,7 @@ import urllib.request
 from pathlib import Path
 
 WORK, MODEL, JAVA, JAR = Path(sys.argv[1]), *sys.argv[2:]
-SECONDS = 10
+SECONDS = 8
 KEY = "sk-" + secrets.token_hex(32)
 HEADERS = {"Content-Type": "application/json", "Authorization": "Bearer " + KEY}
 TEXT = "The capital of France is Paris, which lies on the Seine and has about two million people."
@@ -122,9 +122,10 @@ def wrk(url, model, connections, seconds=SECONDS):
 
 
 def measure(name, url, model, direct, warm_up):
-    wrk(url, model, 32, warm_up)
+    wrk(url, model, 1, warm_up)  # One connection leaves a core to the JIT compiler.
+    wrk(url, model, 32, 2)
     rate, _ = wrk(url, model, 32)
-    _, median = wrk(url, model, 1, SECONDS // 2)
+    _, median = wrk(url, model, 1, 3)
     print(f"  {name:<32} {rate:8,.0f} requests/s   {median - direct:6.2f} ms added", flush=True)
     return rate
 
@@ -134,10 +135,10 @@ def main():
     with nginx() as upstream:
         _, direct = wrk(upstream, "m", 1, 2)
         with modelberth(upstream) as url:
-            ours = measure("Modelberth", url, "chat", direct, 30)
-            split = measure("Modelberth, judging a candidate", url, "split", direct, 10)
+            ours = measure("Modelberth", url, "chat", direct, 35)
+            split = measure("Modelberth, judging a candidate", url, "split", direct, 6)
         with litellm(upstream) as url:
-            theirs = measure("LiteLLM", url, "chat", direct, 10)
+            theirs = measure("LiteLLM", url, "chat", direct, 4)
     print(f"Modelberth is {ours / theirs:.1f}x, and {split / theirs:.1f}x while it judges a candidate")
 
 

@@ -73,9 +73,26 @@ final class Generator {
                         && (!reasoningTokens.contains(word)
                             || tokenizer.endOfTurnTokens().contains(word)))
             .toList();
+    generation = possible(wanted, endpoint);
+  }
+
+  /** A generator like another, with the same stop words. */
+  private Generator(Generator usual, GenerationParams wanted) {
+    this.endpoint = usual.endpoint;
+    this.client = usual.client;
+    this.tokenizer = usual.tokenizer;
+    this.formatter = usual.formatter;
+    this.stopWords = usual.stopWords;
+    this.stopTokens = usual.stopTokens;
+    this.reasoningTokens = usual.reasoningTokens;
+    this.wanted = wanted;
+    this.generation = possible(wanted, endpoint);
+  }
+
+  private static GenerationParams possible(GenerationParams wanted, Endpoint endpoint) {
     // All candidates would be the same, so vLLM refuses to make several.
     boolean single = wanted.temperature() == 0 && endpoint.dialect() != Dialect.LLAMA_CPP;
-    generation = single ? wanted.toBuilder().bestOf(1).build() : wanted;
+    return single ? wanted.toBuilder().bestOf(1).build() : wanted;
   }
 
   private static List<String> givenStopWords(PromptFormatter formatter, GenerationParams wanted) {
@@ -103,7 +120,9 @@ final class Generator {
                         givenStopWords(formatter, wanted).stream(), asked.stopWords().stream())
                     .toList())
             .build();
-    return new Generator(endpoint, client, tokenizer, formatter, allowed);
+    return asked.stopWords().isEmpty()
+        ? new Generator(this, allowed)
+        : new Generator(endpoint, client, tokenizer, formatter, allowed);
   }
 
   Prompt format(Conversation conversation) {

@@ -117,7 +117,7 @@ public final class PromotionSimulation {
         equal ? "" : spread(worse, Ending::replies) + ", " + spread(worse, Ending::onCandidate));
     if (equal && worse.size() + inconclusive > 0.05 * each.runs()) {
       throw new IllegalStateException(
-          "An equal candidate was rolled back in more than 5% of promotions.");
+          "An equal candidate was rolled back in more than 1 in 20 promotions.");
     }
   }
 
