@@ -85,14 +85,14 @@ public final class PromotionSimulation {
         "Replies to catch it: all, its own (median; p90)");
     for (Case each :
         List.of(
-            new Case("equal", 1000, false, 0, 0, 1),
-            new Case("equal, in conversations", 1000, true, 0, 0, 1),
-            new Case("equal, but twice as fast", 1000, true, 0, 0, 0.5),
-            new Case("equal, 20,000 replies a step", 100, true, 20_000, 0, 1),
-            new Case("fails 6% against 1%", 1000, false, 0, 0.05, 1),
-            new Case("fails 6% against 1%, in conversations", 1000, true, 0, 0.05, 1),
-            new Case("1.5x the latency", 1000, false, 0, 0, 1.5),
-            new Case("1.5x the latency, in conversations", 1000, true, 0, 0, 1.5))) {
+            new Case("equal", 400, false, 0, 0, 1),
+            new Case("equal, in conversations", 400, true, 0, 0, 1),
+            new Case("equal, but twice as fast", 400, true, 0, 0, 0.5),
+            new Case("equal, 20,000 replies a step", 50, true, 20_000, 0, 1),
+            new Case("fails 6% against 1%", 400, false, 0, 0.05, 1),
+            new Case("fails 6% against 1%, in conversations", 400, true, 0, 0.05, 1),
+            new Case("1.5x the latency", 400, false, 0, 0, 1.5),
+            new Case("1.5x the latency, in conversations", 400, true, 0, 0, 1.5))) {
       report(
           each,
           LongStream.range(0, each.runs())

@@ -34,7 +34,7 @@ import okhttp3.Response;
  */
 final class RouteClients implements AutoCloseable {
   private static final ObjectMapper JSON = new ObjectMapper();
-  private static final long THINKING_MILLIS = 300;
+  private static final long THINKING_MILLIS = 1000;
 
   /** A host that users reach. It is marked as dead before it is killed. */
   record Target(String url, AtomicBoolean dead) {}

@@ -86,7 +86,7 @@ public final class RouteHost {
 
   private Submission model() {
     return Submission.of(folder.resolve("pony").toString())
-        .generation(g -> g.maxInputTokens(96).maxOutputTokens(8))
+        .generation(g -> g.maxInputTokens(64).maxOutputTokens(8))
         .build();
   }
 
@@ -101,7 +101,7 @@ public final class RouteHost {
                 .arguments("--poll", "0")
                 .detached(true)
                 .build())
-        .promote(ROUTE, promotion -> promotion.steps(25, 50).replies(10).pause(pause))
+        .promote(ROUTE, promotion -> promotion.steps(25, 50).replies(5).pause(pause))
         .build();
   }
 
