@@ -6,6 +6,7 @@ import dev.modelberth.chat.Routing;
 import dev.modelberth.route.RouteListener;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tag;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.search.Search;
 import java.util.LinkedHashSet;
@@ -41,7 +42,8 @@ public final class RouteMeters implements RouteListener {
     Tags tags = tagsOf(routing);
     registry
         .timer(
-            "modelberth.replies", tags.and("finish", MicrometerListener.tag(answer.finishReason())))
+            "modelberth.replies",
+            with(tags, "finish", MicrometerListener.tag(answer.finishReason())))
         .record(answer.reply().latency());
     answer.inputTokens().ifPresent(tokens(tags, "input")::increment);
     answer.outputTokens().ifPresent(tokens(tags, "output")::increment);
@@ -52,12 +54,17 @@ public final class RouteMeters implements RouteListener {
     registry
         .counter(
             "modelberth.replies.failed",
-            tagsOf(routing).and("reason", MicrometerListener.tag(failure.reason())))
+            with(tagsOf(routing), "reason", MicrometerListener.tag(failure.reason())))
         .increment();
   }
 
   private Counter tokens(Tags tags, String type) {
-    return registry.counter("modelberth.replies.tokens", tags.and("type", type));
+    return registry.counter("modelberth.replies.tokens", with(tags, "type", type));
+  }
+
+  /** As an Iterable, since the Micrometer of Spring Boot 3.5 lacks the methods that take Tags. */
+  private static Iterable<Tag> with(Tags tags, String key, String value) {
+    return tags.and(key, value);
   }
 
   private Tags tagsOf(Routing routing) {

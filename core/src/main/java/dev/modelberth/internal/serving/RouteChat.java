@@ -209,7 +209,7 @@ final class RouteChat implements AnsweringChat {
     for (RouteListener listener : listeners) {
       try {
         event.accept(listener);
-      } catch (RuntimeException e) {
+      } catch (RuntimeException | AssertionError | LinkageError e) {
         LOG.warn("A listener threw on a reply of route {}", name, e);
       }
     }
