@@ -6,6 +6,7 @@ With EXPERTS, each layer has that many of Qwen3-MoE's in place of its MLP.
 """
 
 import json
+import os
 import shutil
 import struct
 import sys
@@ -13,7 +14,8 @@ from pathlib import Path
 
 import numpy as np
 
-HIDDEN, MLP, HEADS, KV_HEADS, HEAD, VOCABULARY = 5120, 14336, 32, 8, 128, 49152
+HIDDEN, MLP, HEADS, KV_HEADS, HEAD = 5120, 14336, 32, 8, 128
+VOCABULARY = int(os.environ.get("VOCABULARY", 49152))
 EXPERT = 768
 
 LAYER = {

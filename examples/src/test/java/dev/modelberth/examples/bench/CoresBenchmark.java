@@ -24,8 +24,7 @@ import java.util.concurrent.TimeUnit;
  * How much of a w4a16 upload no further core could take over. It runs with 64 threads, whatever the
  * machine has, and compares the CPU time of the busiest with that of all.
  *
- * <p>Arguments: the model's folder, a folder to work in, and a small model to compile the kernels
- * on.
+ * <p>Arguments: the model's folder, and a folder to work in.
  */
 public final class CoresBenchmark {
   private static final int THREADS = 64;
@@ -38,8 +37,8 @@ public final class CoresBenchmark {
     ModelSource source = ModelSource.local(work.resolve("home/cache"));
     ModelSnapshot model = source.resolve(arguments[0]);
     ArtifactStore store = ArtifactStore.folder(work.resolve("out"));
-    measure(source.resolve(arguments[2]), Long.MAX_VALUE, store);
-    for (long shardSize : new long[] {Long.MAX_VALUE, 1_000_000_000, 200_000_000}) {
+    measure(model, Long.MAX_VALUE, store); // Compiles the kernels.
+    for (long shardSize : new long[] {Long.MAX_VALUE, 200_000_000, 50_000_000}) {
       System.out.println(measure(model, shardSize, store));
     }
   }
