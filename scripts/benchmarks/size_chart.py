@@ -3,7 +3,7 @@
 import math
 
 WIDTH, HEIGHT, TOP, BOTTOM, LINE = 920, 440, 78, 392, 14
-LEAST, MOST = 0.0003, 0.6
+MOST = 0.6
 SMALLEST, LARGEST = 40, 200
 INK, SOFT, RULE = "#1f2328", "#656d76", "#e4e7eb"
 COLOURS = {"Modelberth, calibrated": "#0b5cd5", "Modelberth, data-free": "#12886f", "Peer": "#b4570b"}
@@ -28,16 +28,15 @@ def marker(x, y, name):
     return f'<circle cx="{x:.1f}" cy="{y:.1f}" {paint}/>'
 
 
-def height(divergence):
-    return BOTTOM - (BOTTOM - TOP) * math.log(divergence / LEAST) / math.log(MOST / LEAST)
+def panel(title, points, least, left, right):
+    def height(divergence):
+        return BOTTOM - (BOTTOM - TOP) * math.log(divergence / least) / math.log(MOST / least)
 
-
-def panel(title, points, left, right):
     def across(size):
         return left + (right - left) * (size - SMALLEST) / (LARGEST - SMALLEST)
 
     yield text(left, TOP - 12, title, INK, more=' font-weight="600"')
-    for divergence in 0.001, 0.003, 0.01, 0.03, 0.1, 0.3:
+    for divergence in (it for it in (0.001, 0.003, 0.01, 0.03, 0.1, 0.3) if it > least):
         yield line(left, height(divergence), right, height(divergence))
         yield text(left - 6, height(divergence) + 4, divergence, anchor="end")
     yield line(left, BOTTOM, right, BOTTOM, SOFT)
@@ -59,7 +58,9 @@ def panel(title, points, left, right):
 
 def draw(points):
     """Takes each model's name, its size in MB and its divergence."""
+    least = min(point[2] for point in points) / 1.5
     gguf = [point for point in points if " q4_" in point[0] or " q8_" in point[0]]
+    others = [point for point in points if point not in gguf]
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {HEIGHT}" font-size="12"'
         ' font-family="system-ui, sans-serif">',
@@ -68,6 +69,6 @@ def draw(points):
     ]
     for x, name in zip((520, 690, 860), COLOURS):
         parts += [marker(x, 22, name), text(x + 11, 26, name, COLOURS[name])]
-    parts += panel("For llama.cpp, beside llama-quantize", gguf, 56, 440)
-    parts += panel("For vLLM, beside llm-compressor", [it for it in points if it not in gguf], 510, 900)
+    parts += panel("For llama.cpp, beside llama-quantize", gguf, least, 56, 440)
+    parts += panel("For vLLM, beside llm-compressor", others, least, 510, 900)
     return "\n".join(parts + ["</svg>\n"])

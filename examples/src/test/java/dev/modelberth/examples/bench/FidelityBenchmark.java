@@ -88,7 +88,10 @@ public final class FidelityBenchmark {
       for (Map.Entry<String, Artifact> candidate : candidates.entrySet()) {
         Deployment served = deploy("candidate", candidate.getValue());
         FidelityResult result =
-            FidelityCheck.builder().replies(12).build().run(served.endpoint(), reference, client, tokenizer);
+            FidelityCheck.builder()
+                .replies(12)
+                .build()
+                .run(served.endpoint(), reference, client, tokenizer);
         llama.teardown(served.ref());
         String peer =
             MEAN.matcher(perplexity(candidate.getValue(), "--kl-divergence"))
