@@ -6,7 +6,7 @@
 
   <groupId>dev.modelberth</groupId>
   <artifactId>modelberth-parent</artifactId>
-  <version>1.0.0</version>
+  <version>1.1.0</version>
   <packaging>pom</packaging>
 
   <name>Modelberth</name>
@@ -29,7 +29,7 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
-    <project.build.outputTimestamp>2026-12-25T00:00:00Z</project.build.outputTimestamp>
+    <project.build.outputTimestamp>2026-12-29T00:00:00Z</project.build.outputTimestamp>
     <slf4j.version>2.0.17</slf4j.version>
     <!-- JVM flags that a module adds to its tests. -->
     <!-- Tests that need a server or a download, or take long. scripts/test runs them too. -->

@@ -7,7 +7,7 @@
   <parent>
     <groupId>dev.modelberth</groupId>
     <artifactId>modelberth-parent</artifactId>
-    <version>1.0.0</version>
+    <version>1.1.0</version>
   </parent>
 
   <artifactId>modelberth-core</artifactId>

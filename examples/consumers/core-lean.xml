@@ -16,7 +16,7 @@
     <dependency>
       <groupId>dev.modelberth</groupId>
       <artifactId>modelberth-core</artifactId>
-      <version>1.0.0</version>
+      <version>1.1.0</version>
       <exclusions>
         <exclusion><groupId>software.amazon.awssdk</groupId><artifactId>*</artifactId></exclusion>
         <exclusion><groupId>io.fabric8</groupId><artifactId>*</artifactId></exclusion>

@@ -16,7 +16,7 @@
     <dependency>
       <groupId>dev.modelberth</groupId>
       <artifactId>modelberth-formatters</artifactId>
-      <version>1.0.0</version>
+      <version>1.1.0</version>
     </dependency>
   </dependencies>
 </project>

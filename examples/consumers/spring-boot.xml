@@ -29,7 +29,7 @@
     <dependency>
       <groupId>dev.modelberth</groupId>
       <artifactId>modelberth-core</artifactId>
-      <version>1.0.0</version>
+      <version>1.1.0</version>
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>

@@ -6,15 +6,20 @@ import dev.modelberth.FollowUp;
 import dev.modelberth.Pipeline;
 import dev.modelberth.Stages;
 import dev.modelberth.deploy.Deployer;
+import dev.modelberth.deploy.SharedBase;
 import dev.modelberth.format.PromptFormatter;
 import dev.modelberth.pipeline.Lifetime;
 import dev.modelberth.pipeline.Reclaimer;
 import dev.modelberth.pipeline.Resource;
 import dev.modelberth.pipeline.Stage;
 import dev.modelberth.pipeline.StageKey;
+import dev.modelberth.quantize.QuantizationPlan;
+import dev.modelberth.quantize.Quantizer;
 import dev.modelberth.quantize.Recipe;
 import dev.modelberth.score.Judgement;
 import dev.modelberth.score.SafetyScorer;
+import dev.modelberth.source.ModelSnapshot;
+import dev.modelberth.source.ModelSource;
 import dev.modelberth.store.ArtifactStore;
 import dev.modelberth.stress.Verdict;
 import dev.modelberth.submission.Submission;
@@ -29,6 +34,7 @@ import java.util.concurrent.Callable;
  */
 final class SampleHost {
   static final String REPOSITORY = "acme/pony";
+  static final String ADAPTER = "acme/pony-lora";
   static final StageKey<Review> REVIEW = StageKey.of("acme.review", Review.class);
   static final Resource TICKET = new Resource("acme.ticket", "pony", Map.of("queue", "models"));
 
@@ -75,5 +81,26 @@ final class SampleHost {
         .followUp(FollowUp.profile(profile -> profile.concurrency(1, 2).requests(2)))
         .followUp(FollowUp.safety(check -> check.replies(4), standIn).deactivateBelow(0.9))
         .build();
+  }
+
+  static Pipeline sharing(ArtifactStore store, Deployer engine) {
+    return Pipeline.builder("sharing")
+        .upload(Recipe.q8(), store)
+        .deploy(engine)
+        .sharedBase(SharedBase.defaults().withGrace(Duration.ZERO))
+        .build();
+  }
+
+  /** The base in two recipes, and the adapter merged and for each engine. */
+  static List<QuantizationPlan> plans(ModelSource source, Recipe calibrated) {
+    Quantizer quantizer = Quantizer.create();
+    ModelSnapshot base = source.resolve(REPOSITORY);
+    ModelSnapshot adapter = source.withBase(source.resolve(ADAPTER));
+    return List.of(
+        quantizer.plan(base, Recipe.q8()),
+        quantizer.plan(base, calibrated),
+        quantizer.plan(adapter, Recipe.q8()),
+        quantizer.planAdapter(adapter, quantizer.plan(base, Recipe.q8()), 8),
+        quantizer.planAdapter(adapter, quantizer.plan(base, calibrated.folding(false)), 8));
   }
 }

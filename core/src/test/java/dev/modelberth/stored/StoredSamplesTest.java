@@ -10,9 +10,6 @@ import static org.assertj.core.api.Assertions.fail;
 import static org.assertj.core.api.Assertions.tuple;
 import static org.assertj.core.api.Assertions.within;
 
-import com.zaxxer.hikari.HikariDataSource;
-import dev.modelberth.Modelberth;
-import dev.modelberth.ModelberthBuilder;
 import dev.modelberth.Pipeline;
 import dev.modelberth.Stages;
 import dev.modelberth.Submissions;
@@ -20,9 +17,6 @@ import dev.modelberth.arena.Rating;
 import dev.modelberth.arena.Vote;
 import dev.modelberth.arena.Winner;
 import dev.modelberth.deploy.LlamaCpp;
-import dev.modelberth.fixtures.Checkout;
-import dev.modelberth.fixtures.LoopbackHub;
-import dev.modelberth.fixtures.Postgres;
 import dev.modelberth.fixtures.SampleRecord;
 import dev.modelberth.inference.Dialect;
 import dev.modelberth.pipeline.Resource;
@@ -35,7 +29,6 @@ import dev.modelberth.quantize.Quantizer;
 import dev.modelberth.quantize.Recipe;
 import dev.modelberth.record.SubmissionRecord;
 import dev.modelberth.rig.Backend;
-import dev.modelberth.source.ModelSource;
 import dev.modelberth.store.Artifact;
 import dev.modelberth.store.ArtifactStore;
 import dev.modelberth.store.Artifacts;
@@ -43,76 +36,25 @@ import dev.modelberth.stress.ProfileResult;
 import dev.modelberth.submission.StatusChange;
 import dev.modelberth.submission.StoredSubmission;
 import dev.modelberth.submission.SubmissionQuery;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.sql.Connection;
-import java.sql.SQLException;
-import java.sql.Statement;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.AutoClose;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** Opens what release 1.0 stored. {@link WriteSamples} shows what was put in. */
+/** Opens what release 1.0 stored. */
 @ParameterizedClass
 @EnumSource(Backend.class)
 @Tag("integration")
-class StoredSamplesTest {
-  private static final Path SAMPLES = Checkout.root().resolve("core/src/test/resources/stored/1.0");
+class StoredSamplesTest extends OnStoredSamples {
   private static final String SERVING = "acme-pony_v3";
 
-  private final Backend backend;
-  @TempDir Path home;
-  @AutoClose LoopbackHub hub = LoopbackHub.start();
-  @AutoClose ModelSource source = hub.source();
-  private HikariDataSource pool;
-  private Modelberth berth;
-  private ArtifactStore store;
-
   StoredSamplesTest(Backend backend) {
-    this.backend = backend;
-  }
-
-  @BeforeEach
-  void openACopy() throws IOException, SQLException {
-    hub.serve(SampleHost.REPOSITORY, SAMPLES.resolve("model"));
-    try (Stream<Path> files = Files.walk(SAMPLES.resolve("artifacts"))) {
-      for (Path file : files.toList()) {
-        Files.copy(file, home.resolve(SAMPLES.relativize(file)));
-      }
-    }
-    store = ArtifactStore.folder(home.resolve("artifacts"));
-    ModelberthBuilder host = Modelberth.builder().home(home).source(source).minRankedBattles(10);
-    if (backend == Backend.SQLITE) {
-      Files.copy(SAMPLES.resolve("modelberth.db"), home.resolve("modelberth.db"));
-    } else {
-      pool = Postgres.pool(Postgres.shared().newDatabase());
-      try (Connection connection = pool.getConnection();
-          Statement statement = connection.createStatement()) {
-        statement.setEscapeProcessing(false);
-        statement.execute(Files.readString(SAMPLES.resolve("postgresql.sql")));
-      }
-      host.dataSource(pool);
-    }
-    berth = host.open();
-  }
-
-  @AfterEach
-  void close() {
-    try (HikariDataSource last = pool) {
-      berth.close();
-    }
+    super(backend, "1.0");
   }
 
   @Test

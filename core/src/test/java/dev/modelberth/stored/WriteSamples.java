@@ -12,30 +12,47 @@ import dev.modelberth.Pipeline;
 import dev.modelberth.Submissions;
 import dev.modelberth.arena.Vote;
 import dev.modelberth.arena.Winner;
+import dev.modelberth.calibration.Calibrator;
+import dev.modelberth.chat.Answer;
+import dev.modelberth.chat.ChatRequest;
 import dev.modelberth.deploy.LlamaCpp;
+import dev.modelberth.deploy.internal.LlamaArguments;
 import dev.modelberth.fixtures.Checkout;
 import dev.modelberth.fixtures.LoopbackHub;
 import dev.modelberth.fixtures.Minio;
 import dev.modelberth.fixtures.Postgres;
 import dev.modelberth.fixtures.SampleRecord;
+import dev.modelberth.fixtures.TinyAdapters;
 import dev.modelberth.fixtures.TinyModels;
 import dev.modelberth.fixtures.cluster.Images;
 import dev.modelberth.fixtures.cluster.TestCluster;
+import dev.modelberth.format.Conversation;
+import dev.modelberth.format.PromptFormatter;
+import dev.modelberth.inference.Endpoint;
 import dev.modelberth.kubernetes.Gpu;
 import dev.modelberth.kubernetes.KServe;
 import dev.modelberth.kubernetes.Placement;
 import dev.modelberth.pipeline.Run;
+import dev.modelberth.pipeline.RunResult;
 import dev.modelberth.quantize.Quantizer;
 import dev.modelberth.quantize.Recipe;
 import dev.modelberth.record.SubmissionRecord;
+import dev.modelberth.rig.StandInEngine;
+import dev.modelberth.rig.World;
+import dev.modelberth.route.Feedback;
 import dev.modelberth.source.ModelSource;
+import dev.modelberth.store.Artifact;
 import dev.modelberth.store.ArtifactStore;
+import dev.modelberth.store.ArtifactWriter;
+import dev.modelberth.store.Artifacts;
 import dev.modelberth.store.s3.S3Store;
 import dev.modelberth.stress.Verdict;
 import dev.modelberth.submission.Submission;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -49,7 +66,7 @@ import org.junit.jupiter.api.io.TempDir;
  * once for each release that changes a format, and commit the folder that it makes:
  *
  * <pre>{@code
- * scripts/test package -pl core -am -Dtest=WriteSamples -Dsurefire.failIfNoSpecifiedTests=false -Dsamples=1.0
+ * scripts/test package -pl core -am -Dtest=WriteSamples -Dsurefire.failIfNoSpecifiedTests=false -Dsamples=1.1
  * }</pre>
  */
 class WriteSamples {
@@ -64,25 +81,103 @@ class WriteSamples {
         Files.createDirectory(
             Files.createDirectories(Checkout.root().resolve("core/src/test/resources/stored"))
                 .resolve(requireNonNull(System.getProperty("samples"), "Give -Dsamples=VERSION.")));
-    Path model =
+    TinyModels pony =
         TinyModels.of(TinyModels.Family.LLAMA)
-            .with("'hidden_size': 64, 'intermediate_size': 64, 'num_hidden_layers': 1")
-            .write(samples.resolve("model"));
+            .with("'hidden_size': 64, 'intermediate_size': 64, 'num_hidden_layers': 1");
+    Path model = pony.write(samples.resolve("model"));
+    Path adapter =
+        TinyAdapters.on(pony)
+            .lora("q_proj", "down_proj")
+            .write(samples.resolve("adapter"), SampleHost.REPOSITORY);
     String url = Postgres.shared().newDatabase();
 
-    try (LoopbackHub hub = LoopbackHub.start().serve(SampleHost.REPOSITORY, model);
+    try (LoopbackHub hub =
+            LoopbackHub.start()
+                .serve(SampleHost.REPOSITORY, model)
+                .serve(SampleHost.ADAPTER, adapter);
         ModelSource source = hub.source();
         Minio minio = Minio.start(folder.resolve("minio"));
         HikariDataSource pool = Postgres.pool(url)) {
-      Quantizer quantizer = Quantizer.create();
-      quantizer.run(
-          quantizer.plan(source.resolve(SampleHost.REPOSITORY), Recipe.q8()),
-          ArtifactStore.folder(samples.resolve("artifacts")));
-      live(Modelberth.builder().home(folder).source(source), minio);
-      live(Modelberth.builder().home(folder).source(source).dataSource(pool), minio);
+      store(source, ArtifactStore.folder(samples.resolve("artifacts")), samples);
+      for (ModelberthBuilder host :
+          List.of(Modelberth.builder(), Modelberth.builder().dataSource(pool))) {
+        route(host.home(folder).source(source), minio);
+        live(host, minio);
+      }
     }
+    Endpoint adapted = LlamaArguments.applying(Endpoint.of("http://127.0.0.1:8080", "base"), 2, 1);
+    Files.writeString(samples.resolve("endpoint.json"), adapted.toJson());
     Files.copy(folder.resolve("modelberth.db"), samples.resolve("modelberth.db"));
     Files.writeString(samples.resolve("postgresql.sql"), dump(url));
+  }
+
+  /** Leaves a model, a calibration and its use, an adapter for each engine, and half a file. */
+  private void store(ModelSource source, ArtifactStore store, Path samples)
+      throws IOException, InterruptedException {
+    Calibrator calibrator = Calibrator.builder().tokens(1024).build();
+    Artifact measured =
+        calibrator
+            .run(calibrator.plan(source.resolve(SampleHost.REPOSITORY)), store, folder)
+            .artifact();
+    Recipe calibrated = Recipe.w4a16().calibration(Calibrator.file(measured, store, folder));
+    Files.writeString(samples.resolve("recipe.json"), calibrated.toJson());
+    SampleHost.plans(source, calibrated).forEach(plan -> Quantizer.create().run(plan, store));
+    try (ArtifactWriter writer = Artifacts.in(store).upload("unfinished").resume("model.gguf", 8)) {
+      writer.write(ByteBuffer.wrap("GGUF".getBytes(UTF_8)));
+      writer.checkpoint();
+    }
+  }
+
+  /** Leaves a route between a calibrated release and an adapter on a stand-in's shared base. */
+  private void route(ModelberthBuilder host, Minio minio) throws IOException {
+    World world = new World(folder, call -> {});
+    try (TestCluster test = new TestCluster();
+        StandInEngine.Front front = new StandInEngine.Front(world);
+        S3Store store = minio.store("s3://" + minio.newBucket() + "/releases").build();
+        Modelberth berth = host.open()) {
+      KServe kserve = kserve(test, minio);
+      Pipeline calibrated =
+          Pipeline.builder("calibrated")
+              .calibrate(store, it -> it.tokens(1024))
+              .upload(Recipe.q4(), store)
+              .deploy(kserve)
+              .replies(check -> check.replies(4))
+              .fidelity(
+                  Recipe.bf16(),
+                  store,
+                  kserve,
+                  check -> check.replies(5).tokensPerReply(2).maxDivergence(10))
+              .promote("guide")
+              .build();
+      Submission merged =
+          Submission.of(SampleHost.ADAPTER)
+              .base(SampleHost.REPOSITORY)
+              .formatter(
+                  PromptFormatter.modelTemplate().toBuilder()
+                      .variable("enable_thinking", true)
+                      .build())
+              .generation(g -> g.maxInputTokens(160).maxOutputTokens(4))
+              .build();
+      assertThat(berth.submit(merged, calibrated).await().cause()).isEmpty();
+      RunResult shared =
+          berth
+              .submit(
+                  merged, SampleHost.sharing(store, new StandInEngine(world, front.url(), true)))
+              .await();
+      assertThat(shared.cause()).isEmpty();
+      berth.routes().as("ada").split("guide", shared.submissionId(), 100, "a trial");
+      Answer answer =
+          berth.chat("guide").answer(ChatRequest.of(Conversation.builder().user("Hi").build()));
+      berth.routes().feedback(answer.routing().orElseThrow().replyId(), Feedback.THUMB_DOWN);
+    }
+  }
+
+  private static KServe kserve(TestCluster test, Minio minio) {
+    test.s3Secret("store", minio.endpoint().getAuthority(), Minio.ACCESS_KEY, Minio.SECRET_KEY);
+    return KServe.builder(test.cluster())
+        .placement(Placement.on(Gpu.NVIDIA, 1).image(Images.LLAMA_CPP).build())
+        .storageSecret("store")
+        .build();
   }
 
   /** Leaves a submission in every status, a blend, an import, battles and an unfinished run. */
@@ -90,12 +185,7 @@ class WriteSamples {
     try (TestCluster test = new TestCluster();
         S3Store store = minio.store("s3://" + minio.newBucket() + "/releases").build();
         Modelberth berth = host.minRankedBattles(10).open()) {
-      test.s3Secret("store", minio.endpoint().getAuthority(), Minio.ACCESS_KEY, Minio.SECRET_KEY);
-      KServe kserve =
-          KServe.builder(test.cluster())
-              .placement(Placement.on(Gpu.NVIDIA, 1).image(Images.LLAMA_CPP).build())
-              .storageSecret("store")
-              .build();
+      KServe kserve = kserve(test, minio);
       Pipeline release =
           SampleHost.release(store, SampleHost.review(() -> "done", ticket -> {}), kserve);
       Submissions submissions = berth.submissions().as("ada");

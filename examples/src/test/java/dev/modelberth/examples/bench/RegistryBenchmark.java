@@ -23,8 +23,9 @@ import java.util.UUID;
 import java.util.function.Supplier;
 
 /**
- * Times a registry that {@link RegistryLoad} has filled. Arguments: {@code load} or {@code time}, a
- * home folder, and a JDBC URL unless the database is that folder's.
+ * Times a registry that {@link RegistryLoad} has filled. Arguments: {@code submit} (which loads no
+ * battles), {@code idle}, {@code load} or {@code time}, a home folder, and a JDBC URL unless the
+ * database is that folder's.
  */
 public final class RegistryBenchmark {
   private static final int REPEATS = 21;
@@ -41,16 +42,18 @@ public final class RegistryBenchmark {
         if (args[0].equals("time")) {
           measure(berth);
           return;
+        } else if (args[0].equals("idle")) {
+          berth.maintain();
+          time("maintain() with nothing to do", () -> idle(berth));
+          return;
         }
-        berth
-            .records()
-            .importRecord(
-                SubmissionRecord.parse(
-                    "submission_id: model_v1\nmodel_repo: model\nstatus: torndown"));
+        if (berth.submissions().find("model_v1").isEmpty()) {
+berth.records().importRecord(SubmissionRecord.parse("submission_id: model_v1\nmodel_repo: model\nstatus: torndown"));
+}
       }
     }
     try (Connection connection = DriverManager.getConnection(url)) {
-      RegistryLoad.fill(connection);
+      RegistryLoad.fill(connection, args[0].equals("load"));
     }
   }
 
@@ -79,7 +82,7 @@ public final class RegistryBenchmark {
     Arena arena = berth.arena();
     SubmissionQuery all = SubmissionQuery.all();
     System.out.printf(Locale.ROOT, "%-36s %9s %9s%n", "", "median", "slowest");
-    time("maintain() with nothing to do", () -> idle(berth));
+
     time("list: the newest 100", () -> berth.submissions().list(all));
     time(
         "list: 100 from the middle", () -> berth.submissions().list(all.withAfter("model_v50000")));

@@ -86,10 +86,14 @@ final class RegistryLoad {
   }
 
   /** Copies the registry's one submission. Steps that an earlier run finished are not repeated. */
-  static void fill(Connection connection) throws SQLException {
+  static void fill(Connection connection, boolean battles) throws SQLException {
     try (Statement sql = connection.createStatement()) {
       unlessAny(sql, "mb_submissions WHERE seq > 1", SUBMIT);
       unlessAny(sql, "mb_labels", LABEL);
+      if (!battles) {
+        sql.execute("ANALYZE");
+        return;
+      }
       unlessAny(sql, "mb_battles", FIGHT);
       unlessAny(sql, "mb_pairs", PAIR);
       if (unlessAny(sql, "mb_standings", STAND)

@@ -9,7 +9,7 @@ import java.util.Map;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
 
-/** Opens the command line's files as release 1.0 took and wrote them. */
+/** Opens the command line's files as each release took and wrote them. */
 class StoredFilesTest {
   private static final Path SAMPLES =
       Checkout.root().resolve("examples/src/test/resources/stored/1.0");
@@ -40,5 +40,17 @@ class StoredFilesTest {
       assertThat(release.pipeline(name, SAMPLES, Optional.of(config)).stageNames())
           .containsExactly("deploy", "stress");
     }
+  }
+
+  @Test
+  void theOptionsThatOnePointOneAddedBuildTheirStages() {
+    Path samples = SAMPLES.resolveSibling("1.1");
+    String name = Release.stored(samples).get(0);
+    Release release = Release.load(samples, name).orElseThrow();
+
+    assertThat(release.sharedBase()).isTrue();
+    assertThat(release.pipeline(name, samples, Optional.empty()).stageNames())
+        .startsWith("upload", "deploy", "stress")
+        .contains("replies", "fidelity");
   }
 }
