@@ -17,7 +17,7 @@ for model in ${MODELS:-*}; do
     for recipe in as-is w4a16 w8a16 fp8; do artifact "$TOOLS/models/$CHAT_MODEL" $recipe "$model"; done
   elif [ "$model" = smollm2-lora ]; then
     artifact "$golden/smollm2-lora" w4a16 "$model"
-  elif ! grep -qs vision_config "$model/source/config.json"; then # Ours have only a stub of a tower.
+  elif ! grep -qs text_config "$model/source/config.json"; then # Ours have only a stub of a tower.
     artifact "$model/source" as-is "$model"
   fi
   for recipe in ${RECIPES:-as-is w4a16 w8a16 fp8 unmerged}; do

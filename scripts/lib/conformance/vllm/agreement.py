@@ -34,13 +34,19 @@ NO_KERNEL = re.compile(r"(?m)^\w+Error: (Failed to find a kernel|No \w+ MoE back
 def compute(folder, expected):
     adapter = LoRARequest("adapter", 1, str(folder)) if folder.name == "unmerged" else None
     model = folder.with_name("base") if adapter else folder
-    engine = LLM(str(model), enable_lora=bool(adapter), max_model_len=128, max_num_batched_tokens=512, max_num_seqs=16, enforce_eager=True,
+    engine = LLM(str(model), enable_lora=bool(adapter), max_logprobs=-1, max_model_len=128, max_num_batched_tokens=512, max_num_seqs=16, enforce_eager=True,
                  kv_cache_memory_bytes=64 << 20, distributed_executor_backend="uni")
     prompts = [{"prompt_token_ids": ids} for ids in expected["prompts"]]
     if expected["classifier"]:
         results = engine.classify(prompts, pooling_params=PoolingParams(use_activation=False), use_tqdm=False)
         return [value for result in results for value in result.outputs.probs]
-    results = engine.generate(prompts, SamplingParams(max_tokens=1, prompt_logprobs=0), lora_request=adapter, use_tqdm=False)
+    if adapter:
+        # This build fails on a prompt's log-probabilities beside an adapter, so each position is a request.
+        steps = [(ids[:end], ids[end]) for ids in expected["prompts"] for end in range(1, len(ids))]
+        results = engine.generate([{"prompt_token_ids": ids} for ids, _ in steps], SamplingParams(max_tokens=1, logprobs=-1),
+                                  lora_request=adapter, use_tqdm=False)
+        return [result.outputs[0].logprobs[0][token].logprob for result, (_, token) in zip(results, steps)]
+    results = engine.generate(prompts, SamplingParams(max_tokens=1, prompt_logprobs=0), use_tqdm=False)
     return [
         chances[token].logprob
         for result in results

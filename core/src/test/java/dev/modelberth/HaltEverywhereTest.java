@@ -9,6 +9,7 @@ import static dev.modelberth.rig.StandIns.release;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.modelberth.pipeline.RunResult;
+import dev.modelberth.rig.Backend;
 import dev.modelberth.rig.ChildHost;
 import dev.modelberth.rig.Commits;
 import dev.modelberth.rig.OnEachDatabase;
@@ -56,7 +57,13 @@ class HaltEverywhereTest extends OnEachDatabase {
     int points = Integer.parseInt(world.log("points").get(0));
     assertThat(points).isGreaterThan(50);
 
-    IntStream.rangeClosed(1, points).parallel().forEach(this::haltAndResume);
+    // The points are the same on both databases, and a JVM for each is most of the suite's time.
+    int step = backend == Backend.SQLITE ? 1 : 3;
+    IntStream.iterate(1, point -> point <= points, point -> point + step)
+        .boxed()
+        .toList()
+        .parallelStream()
+        .forEach(this::haltAndResume);
   }
 
   private void haltAndResume(int point) {

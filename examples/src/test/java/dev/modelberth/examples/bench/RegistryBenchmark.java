@@ -48,8 +48,12 @@ public final class RegistryBenchmark {
           return;
         }
         if (berth.submissions().find("model_v1").isEmpty()) {
-berth.records().importRecord(SubmissionRecord.parse("submission_id: model_v1\nmodel_repo: model\nstatus: torndown"));
-}
+          berth
+              .records()
+              .importRecord(
+                  SubmissionRecord.parse(
+                      "submission_id: model_v1\nmodel_repo: model\nstatus: torndown"));
+        }
       }
     }
     try (Connection connection = DriverManager.getConnection(url)) {
