@@ -242,7 +242,9 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.4</version>
           <configuration>
-            <argLine>-Xmx2g</argLine>
+            <forkCount>2</forkCount>
+            <!-- Most tests are over before the optimizing compiler would pay. -->
+            <argLine>-Xmx2g -XX:+UseSerialGC -XX:TieredStopAtLevel=1</argLine>
             <environmentVariables>
               <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
               <OPT_OUT_TRACKING>true</OPT_OUT_TRACKING>
