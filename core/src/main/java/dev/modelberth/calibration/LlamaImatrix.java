@@ -70,7 +70,7 @@ record LlamaImatrix(Path executable, List<String> arguments) {
       throws InterruptedException {
     Deque<String> last = new ArrayDeque<>();
     int chunks = 0;
-    for (Optional<String> next; (next = output.take()).isPresent(); ) {
+    for (Optional<String> next = output.take(); next.isPresent(); next = output.take()) {
       Matcher planned = CHUNKS.matcher(next.get());
       Matcher done = CHUNK_DONE.matcher(next.get());
       if (planned.find()) {

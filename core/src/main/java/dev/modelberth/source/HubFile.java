@@ -1,5 +1,7 @@
 package dev.modelberth.source;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -50,7 +52,7 @@ final class HubFile {
         new Request.Builder()
             .header("Accept-Encoding", "identity")
             .header("Range", "bytes=" + start + "-" + (end - 1));
-    HttpUrl tried = address.get();
+    HttpUrl tried = requireNonNull(address.get());
     Response response = client.send(request.url(tried).build());
     if (!response.isSuccessful() && !tried.equals(origin)) {
       response.close();
@@ -90,7 +92,7 @@ final class HubFile {
         address.set(next != null ? next : response.isSuccessful() ? asked : origin);
       }
     }
-    return address.get();
+    return requireNonNull(address.get());
   }
 
   /** A server may answer with more than was asked for, even the whole file, but not with less. */

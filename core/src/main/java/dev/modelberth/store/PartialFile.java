@@ -80,7 +80,16 @@ final class PartialFile implements ObjectWriter {
         throw full;
       }
       PartialFile file = new PartialFile(own, target, kept);
-      file.channel.truncate(kept).position(kept);
+      try {
+        file.channel.truncate(kept).position(kept);
+      } catch (IOException e) {
+        // As when the thread is interrupted. Nobody else will close it.
+        if (kept > 0) {
+          file.suspend();
+        }
+        file.close();
+        throw e;
+      }
       return file;
     } catch (IOException e) {
       throw FolderStore.failure("write", target, e);

@@ -71,7 +71,7 @@ final class NativeTokenizer implements AutoCloseable {
     String name = System.mapLibraryName("tokenizers");
     try (Stream<Path> files = Files.walk(Utils.getEngineCacheDir("tokenizers"))) {
       return files
-          .filter(file -> file.endsWith(name) && file.getParent().toString().contains("-cpu-"))
+          .filter(file -> file.endsWith(name) && String.valueOf(file.getParent()).contains("-cpu-"))
           .max(Comparator.comparingLong(file -> file.toFile().lastModified()))
           .orElseThrow(() -> new NoSuchFileException(name))
           .toAbsolutePath();

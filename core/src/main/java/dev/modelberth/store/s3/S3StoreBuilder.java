@@ -175,6 +175,7 @@ public final class S3StoreBuilder {
         Objects.requireNonNullElse(checksums, !onlyWhenRequired));
   }
 
+  @SuppressWarnings("UnnecessaryMethodReference") // It hides the provider's close().
   private @Nullable AwsCredentialsProvider chosenCredentials() {
     Optional<String> access = variable("AWS_ACCESS_KEY_ID");
     Optional<String> secret = variable("AWS_SECRET_ACCESS_KEY");
