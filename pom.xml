@@ -250,6 +250,8 @@
               <OPT_OUT_TRACKING>true</OPT_OUT_TRACKING>
               <DJL_OFFLINE>true</DJL_OFFLINE>
               <VLLM_NO_USAGE_STATS>1</VLLM_NO_USAGE_STATS>
+              <!-- The threads of llama-server would spin while another test has their core. -->
+              <OMP_WAIT_POLICY>PASSIVE</OMP_WAIT_POLICY>
             </environmentVariables>
             <systemPropertyVariables>
               <excludedGroups>${excludedGroups}</excludedGroups>

@@ -22,6 +22,7 @@ import dev.modelberth.stress.StressResult;
 import dev.modelberth.submission.Submission;
 import dev.modelberth.upload.Uploader;
 import java.nio.file.Path;
+import java.time.Duration;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -69,7 +70,11 @@ class TwoRecipesTest {
             .generation(g -> g.maxInputTokens(64).maxOutputTokens(12).temperature(0))
             .build();
 
-    try (Modelberth berth = Modelberth.open(home)) {
+    try (Modelberth berth =
+        Modelberth.builder()
+            .home(home)
+            .chats(chat -> chat.deadline(Duration.ofMinutes(2)))
+            .open()) {
       RunResult result = berth.submit(submission, pipeline).await();
 
       assertThat(result.status()).as(result.toString()).isEqualTo(RunStatus.SUCCEEDED);
