@@ -31,6 +31,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-12-29T00:00:00Z</project.build.outputTimestamp>
     <slf4j.version>2.0.17</slf4j.version>
+    <test.jvms>2</test.jvms>
     <!-- JVM flags that a module adds to its tests. -->
     <!-- Tests that need a server or a download, or take long. scripts/test runs them too. -->
     <excludedGroups>integration</excludedGroups>
@@ -242,7 +243,7 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.4</version>
           <configuration>
-            <forkCount>2</forkCount>
+            <forkCount>${test.jvms}</forkCount>
             <!-- Most tests are over before the optimizing compiler would pay. -->
             <argLine>-Xmx2g -XX:+UseSerialGC -XX:TieredStopAtLevel=1</argLine>
             <environmentVariables>

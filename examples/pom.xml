@@ -15,6 +15,8 @@
   <description>Example hosts and the command line.</description>
 
   <properties>
+    <!-- The examples require latencies of a real server, which another test beside them would spoil. -->
+    <test.jvms>1</test.jvms>
     <module.name>dev.modelberth.examples</module.name>
     <maven.install.skip>true</maven.install.skip>
   </properties>

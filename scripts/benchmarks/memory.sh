@@ -1,4 +1,4 @@
-# Whether a host's memory stays flat over 50 releases and teardowns of a model with a real tokenizer.
+# Whether a host's memory stays flat over 150 releases and teardowns of a model with a real tokenizer.
 need_chat_model
 rm -rf "$WORK/home"
 "$JAVA" -Xms256m -Xmx256m -XX:+AlwaysPreTouch -cp "$BENCHMARKS" \

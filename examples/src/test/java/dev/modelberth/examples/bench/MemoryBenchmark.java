@@ -22,7 +22,7 @@ public final class MemoryBenchmark {
     try (StandInServers servers = new StandInServers();
         Modelberth berth = Modelberth.open(Path.of(args[1]))) {
       Pipeline pipeline = Pipeline.builder("release").deploy(servers.deployer("Hi")).build();
-      for (int round = 1; round <= 50; round++) {
+      for (int round = 1; round <= 150; round++) {
         String id = berth.submit(Submission.of(args[0]).build(), pipeline).await().submissionId();
         berth.chat(id).reply(OutageHost.HELLO);
         berth.submissions().teardown(id, "benchmark");
