@@ -8,7 +8,9 @@ import dev.modelberth.store.ArtifactUpload;
 import dev.modelberth.store.ArtifactWriter;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
 
 /** Writes a run of files, one after another, on one thread. */
 final class Lane {
@@ -18,6 +20,7 @@ final class Lane {
   private final Batcher batcher;
   private final List<ReadingOrder> files;
   private final SourceHashes hashes;
+  private volatile @Nullable RuntimeException discardedFor;
 
   Lane(ModelSnapshot snapshot, List<OutputFile> files, ArtifactUpload upload, Batcher batcher) {
     this.upload = upload;
@@ -52,9 +55,15 @@ final class Lane {
     }
   }
 
+  /** Why this lane discarded the upload, if it did. That makes the other lanes fail too. */
+  Optional<RuntimeException> discardedFor() {
+    return Optional.ofNullable(discardedFor);
+  }
+
   /** Done while the writer is open, so that it keeps nothing either. */
   private void discardIfHopeless(RuntimeException failure) {
     if (failure instanceof InvalidModelException || hashes.foundMismatch()) {
+      discardedFor = failure;
       try {
         upload.discard();
       } catch (RuntimeException e) {

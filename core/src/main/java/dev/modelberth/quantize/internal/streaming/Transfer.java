@@ -162,6 +162,8 @@ public final class Transfer {
       }
     } catch (InterruptedException e) {
       throw cancelled();
+    } catch (RuntimeException first) {
+      throw lanes.stream().flatMap(lane -> lane.discardedFor().stream()).findFirst().orElse(first);
     }
   }
 
