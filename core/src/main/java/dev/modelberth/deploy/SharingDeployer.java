@@ -9,8 +9,7 @@ import java.util.Optional;
 
 /**
  * A deployer whose servers can apply adapters beside one base. Such a server is deployed like any
- * other, from a request with a {@link DeploymentRequest#sharedBase}. Its own endpoint is the
- * base's.
+ * other, from a request with a {@link DeploymentRequest#sharedBase}.
  */
 public interface SharingDeployer extends Deployer {
   /** Why a server of this model, from weights in that format and store, can't take adapters. */
@@ -30,6 +29,11 @@ public interface SharingDeployer extends Deployer {
    * @param adapter the id of the adapter's artifact
    */
   Endpoint adapterEndpoint(Endpoint server, List<String> started, String adapter);
+
+  /** Where the base answers with no adapter, to compare one with. Sends nothing. */
+  default Endpoint baseEndpoint(Endpoint server) {
+    return server;
+  }
 
   /** Frees what a server holds of an adapter that nobody uses. It may fail in silence. */
   default void unload(Endpoint server, String adapter) {}

@@ -250,6 +250,15 @@ public final class KServe implements Deployer, SharingDeployer {
     return server.toBuilder().model(adapter).build();
   }
 
+  /**
+   * An adapter of zeros. On a CPU, vLLM applies the adapter in its last slot to a request that
+   * names none, if that is batched with others.
+   */
+  @Override
+  public Endpoint baseEndpoint(Endpoint server) {
+    return server.toBuilder().model("lora-0").build();
+  }
+
   /** Reaches one replica. The others drop the adapter as newer ones come. */
   @Override
   public void unload(Endpoint server, String adapter) {

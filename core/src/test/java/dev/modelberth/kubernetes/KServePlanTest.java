@@ -119,7 +119,7 @@ class KServePlanTest {
               .at("/spec/predictor/model");
 
       assertThat(model.get("args").toString())
-          .contains("--enable-lora", "--max-loras=32", "--max-lora-rank=64");
+          .contains("--enable-lora", "--max-loras=33", "--max-lora-rank=64");
       assertThat(model.at("/command/2").asText()).contains("register_resolver");
       assertThat(model.get("env").toString())
           .contains("minio.storage:9000")

@@ -10,6 +10,7 @@ import dev.modelberth.Stages;
 import dev.modelberth.deploy.SharedBase;
 import dev.modelberth.fixtures.TinyAdapters;
 import dev.modelberth.fixtures.TinyModels;
+import dev.modelberth.fixtures.TinyWeights;
 import dev.modelberth.format.Conversation;
 import dev.modelberth.inference.Endpoint;
 import dev.modelberth.inference.InferenceClient;
@@ -63,6 +64,10 @@ class VllmAdaptersTest {
       assertThat(servedBeside(berth, kept)).hasSize(1);
       assertThat(cluster.test.podsStarted()).isOne();
 
+      // Every slot has been used by now, and none of those adapters may pass for the base.
+      assertThat(submit(cluster, pipeline, "untrained", untrained()).cause())
+          .contains("answers as its base does");
+
       // Nobody tells the new pod of any adapter. On this stand-in it has a new address too.
       cluster.test.admin().pods().inNamespace(cluster.test.namespace()).delete();
       await().until(() -> cluster.test.podsStarted() == 2);
@@ -72,21 +77,36 @@ class VllmAdaptersTest {
     }
   }
 
+  private static TinyAdapters untrained() {
+    return TinyAdapters.llama()
+        .editWeights(
+            weights ->
+                weights.replaceAll(
+                    (name, weight) ->
+                        name.contains("lora_B") ? new TinyWeights.Weight(weight.shape()) : weight));
+  }
+
   private String attach(VllmCluster cluster, Pipeline pipeline, int alpha) {
-    String name = "acme/adapter" + alpha;
-    cluster.hub.serve(
-        name,
-        TinyAdapters.llama()
-            .with("'lora_alpha': " + alpha)
-            .write(folder.resolve(name), "acme/base"));
+    RunResult result =
+        submit(
+            cluster,
+            pipeline,
+            "adapter" + alpha,
+            TinyAdapters.llama().with("'lora_alpha': " + alpha));
+    assertThat(result.succeeded()).as(result.cause()).isTrue();
+    return result.submissionId();
+  }
+
+  private RunResult submit(
+      VllmCluster cluster, Pipeline pipeline, String repository, TinyAdapters adapter) {
+    String name = "acme/" + repository;
+    cluster.hub.serve(name, adapter.write(folder.resolve(name), "acme/base"));
     Submission submission =
         Submission.of(name)
             .generation(
                 it -> it.temperature(0).maxInputTokens(200).maxOutputTokens(8).stopWords(List.of()))
             .build();
-    RunResult result = cluster.berth.submit(submission, pipeline).await();
-    assertThat(result.succeeded()).as(result.cause()).isTrue();
-    return result.submissionId();
+    return cluster.berth.submit(submission, pipeline).await();
   }
 
   /** The adapters that the server now holds. */
@@ -94,7 +114,7 @@ class VllmAdaptersTest {
     try (InferenceClient client = InferenceClient.create()) {
       Endpoint endpoint = berth.submissions().result(id, Stages.ENDPOINT).orElseThrow();
       return client.models(endpoint, VllmCluster.PATIENCE).stream()
-          .filter(model -> model.name().startsWith("lora-"))
+          .filter(model -> model.name().startsWith("lora-") && !model.name().equals("lora-0"))
           .toList();
     }
   }

@@ -8,10 +8,14 @@ import dev.modelberth.inference.InferenceException;
 import dev.modelberth.inference.TokenChance;
 import dev.modelberth.inference.internal.NextTokens;
 import dev.modelberth.inference.internal.Transport;
+import dev.modelberth.internal.base.Threads;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import java.util.stream.DoubleStream;
 
 /**
@@ -65,7 +69,8 @@ public final class AdapterCheck {
    * @throws DeploymentFailedException unless the adapter's log-probabilities differ from the base's
    *     by more than repeats of one request do
    */
-  public static String require(Endpoint base, Endpoint adapter, Credentials credentials) {
+  public static String require(Endpoint base, Endpoint adapter, Credentials credentials)
+      throws InterruptedException {
     try (Transport transport = new Transport(credentials)) {
       Comparison comparison = compare(transport, base, adapter, PROMPTS.get(0));
       for (int next = 1; !comparison.tellsApart(); next++) {
@@ -85,18 +90,33 @@ public final class AdapterCheck {
   }
 
   private static Comparison compare(
-      Transport transport, Endpoint base, Endpoint adapter, String prompt) {
+      Transport transport, Endpoint base, Endpoint adapter, String prompt)
+      throws InterruptedException {
     List<List<TokenChance>> bases = new ArrayList<>();
     List<List<TokenChance>> adapters = new ArrayList<>();
     for (int i = 0; i < REPEATS; i++) {
+      // Asked together, the two can share a batch.
+      FutureTask<List<TokenChance>> beside =
+          new FutureTask<>(() -> likeliest(transport, base, prompt));
+      Threads.daemon("adapter-check", beside).start();
       adapters.add(likeliest(transport, adapter, prompt));
-      bases.add(likeliest(transport, base, prompt));
+      bases.add(await(beside));
     }
     return new Comparison(
         distances(adapters, bases).min().orElseThrow(),
         DoubleStream.concat(distances(adapters, adapters), distances(bases, bases))
             .max()
             .orElseThrow());
+  }
+
+  private static <T> T await(Future<T> task) throws InterruptedException {
+    try {
+      return task.get();
+    } catch (ExecutionException e) {
+      throw e.getCause() instanceof RuntimeException failure
+          ? failure
+          : new IllegalStateException(e);
+    }
   }
 
   private static List<TokenChance> likeliest(

@@ -71,11 +71,12 @@ record AttachingDeployer(SharedServers shared, String submissionId, SharingDeplo
     Attachment attachment = shared.store().find(ref.toJson()).orElseGet(() -> attach(ref, request));
     Server server = attachment.server();
     listener.onPhase(Phase.STARTING, attachment.adapter() + " on " + server.name());
-    Endpoint base = engine.deploy(serverRequest(server, request), listener).endpoint();
-    shared.store().answered(server.name(), base.toJson());
-
-    Endpoint endpoint = engine.adapterEndpoint(base, server.started(), attachment.adapter());
-    listener.onPhase(Phase.CHECKING, AdapterCheck.require(base, endpoint, shared.credentials()));
+    Endpoint address = engine.deploy(serverRequest(server, request), listener).endpoint();
+    shared.store().answered(server.name(), address.toJson());
+    Endpoint endpoint = engine.adapterEndpoint(address, server.started(), attachment.adapter());
+    listener.onPhase(
+        Phase.CHECKING,
+        AdapterCheck.require(engine.baseEndpoint(address), endpoint, shared.credentials()));
     return Deployment.of(ref, endpoint);
   }
 

@@ -106,7 +106,7 @@ public record SharedServers(
     }
   }
 
-  /** The lineages whose adapters are spread over several servers. */
+  /** The lineages whose first server has had a successor, and so may have adapters to move. */
   public List<String> scattered() {
     return store.servers().stream()
         .filter(server -> !server.name().equals(server.lineage()))

@@ -10,7 +10,6 @@ import dev.modelberth.deploy.SharedBase;
 import dev.modelberth.deploy.SharingDeployer;
 import dev.modelberth.deploy.internal.Fingerprint;
 import dev.modelberth.inference.Endpoint;
-import dev.modelberth.internal.Digests;
 import dev.modelberth.internal.Failures;
 import dev.modelberth.pipeline.Lifetime;
 import dev.modelberth.pipeline.PlanContext;
@@ -21,7 +20,6 @@ import dev.modelberth.pipeline.StageKey;
 import dev.modelberth.pipeline.Values;
 import dev.modelberth.quantize.QuantizationPlan;
 import dev.modelberth.registry.DatabaseException;
-import dev.modelberth.serving.Serving;
 import dev.modelberth.store.Artifact;
 import dev.modelberth.store.ArtifactStore;
 import dev.modelberth.store.Artifacts;
@@ -51,10 +49,6 @@ public record DeployStage(
     Optional<SharedBase> shared)
     implements Stage<Endpoint> {
   private static final StageKey<Choice> CHOICE = StageKey.unstored("modelberth.deploy.choice");
-
-  /** A hash of all that is known of a deployment, but its name. */
-  private static final StageKey<String> FINGERPRINT =
-      StageKey.of("modelberth.deploy.fingerprint", String.class);
 
   public DeployStage {
     if (!deployment.matches("([a-z][a-z0-9-]{0,19})?")) {
@@ -102,22 +96,22 @@ public record DeployStage(
 
   @Override
   public void plan(PlanContext context) {
-    DeploymentRequest usual = planned(context, usualName(context));
+    DeploymentNames names = new DeploymentNames(this);
+    DeploymentRequest usual = planned(context, names.usual(context));
     List<String> skipped = new ArrayList<>();
     Optional<SharedUpload> adapter = context.find(StageKeys.beside(artifact, SharedUpload.PLANNED));
     for (Deployer engine : deployers) {
-      Deployer deployer =
-          adapter.isEmpty()
-              ? engine
-              : context.get(StageKeys.SERVING).attaching((SharingDeployer) engine);
+      // The upload stage plans an adapter only where every engine can share.
+      Optional<SharingDeployer> sharing = adapter.map(unused -> (SharingDeployer) engine);
+      Deployer deployer = sharing.map(context.get(StageKeys.SERVING)::attaching).orElse(engine);
       DeploymentPlan plan = deployer.plan(usual);
       if (plan.skipReason().isEmpty()) {
         String fingerprint =
             Fingerprint.of(deployer, usual, plan)
                 + adapter.map(it -> it.adapter().artifactId()).orElse("");
         // Checks on a llama-server with users would starve them, so a redeploy gets a new one.
-        boolean mayAdopt = adapter.isEmpty() || ((SharingDeployer) engine).loadsWhileServing();
-        String chosen = chooseName(context, fingerprint, mayAdopt);
+        boolean mayAdopt = sharing.map(SharingDeployer::loadsWhileServing).orElse(true);
+        String chosen = names.choose(context, fingerprint, mayAdopt);
         if (!chosen.equals(usual.name())) {
           plan = deployer.plan(planned(context, chosen));
         }
@@ -125,9 +119,7 @@ public record DeployStage(
             StageKeys.beside(produces, CHOICE), new Choice(deployer, skipped, chosen, fingerprint));
         skipped.forEach(reason -> context.note("skipped " + reason));
         adapter.ifPresent(
-            unused ->
-                context.note(
-                    "attached to a server of its base, which takes " + shared.orElseThrow()));
+            it -> context.note("attached to a server of its base, which takes " + it.options()));
         plan.notes().forEach(context::note);
         for (int i = 0; i < plan.manifests().size(); i++) {
           context.manifest(
@@ -147,7 +139,7 @@ public record DeployStage(
   public Endpoint run(StageContext context) throws InterruptedException {
     Choice choice = context.get(StageKeys.beside(produces, CHOICE));
     choice.skipped().forEach(reason -> context.log("skipped " + reason));
-    context.attach(StageKeys.beside(produces, FINGERPRINT), choice.fingerprint());
+    context.attach(new DeploymentNames(this).fingerprintKey(), choice.fingerprint());
     return deploy(context, choice.deployer(), choice.name());
   }
 
@@ -216,35 +208,10 @@ public record DeployStage(
     }
   }
 
-  private String usualName(Values values) {
-    return values.submissionId() + (deployment.isEmpty() ? "" : "-" + deployment);
-  }
-
-  /** A deployment that serves users is adopted if it would not change, and else is left alone. */
-  private String chooseName(Values values, String fingerprint, boolean mayAdopt) {
-    Serving host = values.get(StageKeys.SERVING);
-    Optional<Deployment> serving =
-        lifetime == Lifetime.DEPLOYMENT ? host.inService(deploymentKey()) : Optional.empty();
-    if (serving.isEmpty()) {
-      return usualName(values);
-    }
-    String old = serving.get().ref().name();
-    if (mayAdopt
-        && host.inService(StageKeys.beside(produces, FINGERPRINT))
-            .equals(Optional.of(fingerprint))) {
-      return old;
-    }
-    return Stream.of("", "again")
-        .map(salt -> usualName(values) + "-" + Digests.sha256(fingerprint + salt).substring(0, 4))
-        .filter(candidate -> !candidate.equals(old))
-        .findFirst()
-        .orElseThrow();
-  }
-
   private DeploymentRequest planned(Values values, String deploymentName) {
     DeploymentRequest.Builder request = request(values, deploymentName);
     Optional<SharedUpload> adapter = values.find(StageKeys.beside(artifact, SharedUpload.PLANNED));
-    adapter.ifPresent(unused -> request.sharedBase(shared.orElseThrow(), List.of()));
+    adapter.ifPresent(it -> request.sharedBase(it.options(), List.of()));
     adapter
         .map(SharedUpload::base)
         .or(() -> values.find(StageKeys.beside(artifact, StageKeys.QUANTIZATION)))

@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.Optional;
 
 /** The two artifacts of an adapter that is served beside a shared base. */
-record SharedUpload(QuantizationPlan base, QuantizationPlan adapter) {
+record SharedUpload(QuantizationPlan base, QuantizationPlan adapter, SharedBase options) {
   static final StageKey<SharedUpload> PLANNED = StageKey.unstored("modelberth.upload.shared");
 
   /**
@@ -47,7 +47,8 @@ record SharedUpload(QuantizationPlan base, QuantizationPlan adapter) {
           Quantizer.create().plan(model.base().orElseThrow(), unfolded(recipe), gpuCount);
       deploys.get(0).deployers().forEach(deployer -> requireSharing(deployer, base, store));
       return Optional.of(
-          new SharedUpload(base, Quantizer.create().planAdapter(model, base, options.maxRank())));
+          new SharedUpload(
+              base, Quantizer.create().planAdapter(model, base, options.maxRank()), options));
     } catch (IllegalArgumentException obstacle) {
       // A model that is faulty is refused by the plan that takes this one's place.
       context.warn("It shares no base, and is merged and deployed alone. " + obstacle.getMessage());

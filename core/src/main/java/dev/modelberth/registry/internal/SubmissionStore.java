@@ -184,8 +184,7 @@ public final class SubmissionStore {
     return database.write(
         sql -> {
           StatusTransition statuses = new StatusTransition(sql, id, clock.instant());
-          boolean allowed =
-              from.contains(statuses.status()) && !(automatic && statuses.isProtected());
+          boolean allowed = mayLeave(statuses, from, automatic);
           if (allowed) {
             statuses.set(to, actor, reason);
           }
@@ -208,7 +207,7 @@ public final class SubmissionStore {
     return database.write(
         sql -> {
           StatusTransition statuses = new StatusTransition(sql, id, clock.instant());
-          if (!from.contains(statuses.status()) || (automatic && statuses.isProtected())) {
+          if (!mayLeave(statuses, from, automatic)) {
             return false;
           }
           Route route = RouteRows.spared(sql).get(id);
@@ -224,6 +223,11 @@ public final class SubmissionStore {
           }
           return route == null;
         });
+  }
+
+  private static boolean mayLeave(
+      StatusTransition statuses, Set<SubmissionStatus> from, boolean automatic) {
+    return from.contains(statuses.status()) && !(automatic && statuses.isProtected());
   }
 
   public void protect(String id, boolean protect, String actor, String reason) {

@@ -37,7 +37,8 @@ record AdapterLoading(@Nullable String storageSecret, @Nullable URI storeEndpoin
         "args",
         List.of(
             "--enable-lora",
-            "--max-loras=" + shared.capacity(),
+            // One more for the adapter of zeros that stands for the base.
+            "--max-loras=" + (shared.capacity() + 1),
             "--max-lora-rank=" + shared.maxRank(),
             // A check's requests have a lower priority than users'.
             "--scheduling-policy=priority"));

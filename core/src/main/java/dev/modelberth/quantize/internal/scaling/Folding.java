@@ -36,6 +36,7 @@ public final class Folding {
   private final Map<String, FoldingGroup> produced = new HashMap<>();
   private final Map<String, Factors> recent = new LinkedHashMap<>();
   private final Queue<byte[]> buffers = new ConcurrentLinkedQueue<>();
+  private final Queue<RowDecoder> decoders = new ConcurrentLinkedQueue<>();
   private final int remembered;
   private final int connections;
 
@@ -117,7 +118,7 @@ public final class Folding {
     List<Tensor> matrices = group.consumers().stream().filter(Tensor::isProjection).toList();
     float[] row = new float[matrices.get(0).columns()];
     ColumnScales spread = new ColumnScales(row.length);
-    RowDecoder decoder = new RowDecoder();
+    RowDecoder decoder = Objects.requireNonNullElseGet(decoders.poll(), RowDecoder::new);
     List<RowSample.Run> runs = RowSample.of(matrices);
     for (int next = 0; next < runs.size(); next += connections) {
       List<RowSample.Run> batch = runs.subList(next, Math.min(runs.size(), next + connections));
@@ -133,6 +134,7 @@ public final class Folding {
         buffers.add(fetched.get(i).bytes());
       }
     }
+    decoders.add(decoder);
     return spread;
   }
 

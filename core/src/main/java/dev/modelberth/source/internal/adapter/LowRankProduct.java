@@ -15,51 +15,49 @@ final class LowRankProduct {
   static void add(
       float[][] rows, int count, float[][] left, int first, float scale, float[][] right) {
     int rank = right.length;
-    float[][] factors = new float[count][rank];
-    for (int k = 0; k < rank; k++) {
-      for (int r = 0; r < count; r++) {
-        factors[r][k] = scale * left[k][first + r];
-      }
-    }
     int columns = right[0].length;
     for (int from = 0; from < columns; from += STRIP) {
       int to = Math.min(columns, from + STRIP);
-      for (int k = 0; k < rank; k += 4) {
+      for (int k = 0; k < rank; k += 3) {
         int r = 0;
-        for (; r + 2 <= count && k + 4 <= rank; r += 2) {
-          addFourToTwo(rows[r], rows[r + 1], factors[r], factors[r + 1], right, k, from, to);
+        for (; r + 2 <= count && k + 3 <= rank; r += 2) {
+          addThreeToTwo(rows[r], rows[r + 1], left, first + r, scale, right, k, from, to);
         }
         for (; r < count; r++) {
-          for (int term = k; term < Math.min(rank, k + 4); term++) {
-            addOne(rows[r], factors[r][term], right[term], from, to);
+          for (int term = k; term < Math.min(rank, k + 3); term++) {
+            addOne(rows[r], scale * left[term][first + r], right[term], from, to);
           }
         }
       }
     }
   }
 
-  /** The largest body that Java 17's C2 still vectorises. */
-  private static void addFourToTwo(
-      float[] x, float[] y, float[] xs, float[] ys, float[][] right, int k, int from, int to) {
+  /** The largest body that Java 17's C2 vectorises. With a fourth term it is three times slower. */
+  private static void addThreeToTwo(
+      float[] x,
+      float[] y,
+      float[][] left,
+      int row,
+      float scale,
+      float[][] right,
+      int k,
+      int from,
+      int to) {
     float[] a = right[k];
     float[] b = right[k + 1];
     float[] c = right[k + 2];
-    float[] d = right[k + 3];
-    float xa = xs[k];
-    float xb = xs[k + 1];
-    float xc = xs[k + 2];
-    float xd = xs[k + 3];
-    float ya = ys[k];
-    float yb = ys[k + 1];
-    float yc = ys[k + 2];
-    float yd = ys[k + 3];
+    float xa = scale * left[k][row];
+    float xb = scale * left[k + 1][row];
+    float xc = scale * left[k + 2][row];
+    float ya = scale * left[k][row + 1];
+    float yb = scale * left[k + 1][row + 1];
+    float yc = scale * left[k + 2][row + 1];
     for (int j = from; j < to; j++) {
       float aj = a[j];
       float bj = b[j];
       float cj = c[j];
-      float dj = d[j];
-      float xj = Math.fma(xd, dj, Math.fma(xc, cj, Math.fma(xb, bj, Math.fma(xa, aj, x[j]))));
-      float yj = Math.fma(yd, dj, Math.fma(yc, cj, Math.fma(yb, bj, Math.fma(ya, aj, y[j]))));
+      float xj = Math.fma(xc, cj, Math.fma(xb, bj, Math.fma(xa, aj, x[j])));
+      float yj = Math.fma(yc, cj, Math.fma(yb, bj, Math.fma(ya, aj, y[j])));
       x[j] = xj;
       y[j] = yj;
     }

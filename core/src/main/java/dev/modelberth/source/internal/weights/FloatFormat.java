@@ -53,26 +53,6 @@ public enum FloatFormat {
     }
   }
 
-  /** Rounds {@code values} into the bytes at {@code offset}, a multiple of a value's size. */
-  void encode(float[] values, byte[] data, int offset) {
-    int pairs = this == BF16 ? values.length / 2 : 0;
-    long carries = 0;
-    for (int i = 0; i < pairs; i++) {
-      // Two values are rounded by one addition. Only a NaN can carry into its sign or beyond.
-      long pair =
-          Integer.toUnsignedLong(Float.floatToRawIntBits(values[2 * i]))
-              | (long) Float.floatToRawIntBits(values[2 * i + 1]) << 32;
-      long rounded = pair + 0x7FFF_0000_7FFFL + (pair >>> 16 & 0x1_0000_0001L);
-      carries |= pair ^ rounded;
-      LittleEndian.putInt(
-          data, offset + 4 * i, (int) rounded >>> 16 | (int) (rounded >>> 48) << 16);
-    }
-    for (int i = (carries & 0x8000_0000_8000_0000L) == 0 ? 2 * pairs : 0; i < values.length; i++) {
-      // Rounded as it is, a NaN whose bits are all ones would become zero.
-      put(data, offset / bytes + i, Float.isNaN(values[i]) ? Float.NaN : values[i]);
-    }
-  }
-
   /** The nearest value that this format holds. */
   public float round(float value) {
     return switch (this) {

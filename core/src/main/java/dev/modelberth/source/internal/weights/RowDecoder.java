@@ -9,6 +9,7 @@ public final class RowDecoder {
   private static final int ROWS_AT_ONCE = 32;
 
   private final Map<Integer, float[][]> scratch = new HashMap<>();
+  private final Map<Integer, RowEncoder> encoders = new HashMap<>();
   private byte[] buffer = {};
 
   /** The rows in the source's format, from the start of an array that the next call may reuse. */
@@ -24,11 +25,12 @@ public final class RowDecoder {
       return buffer;
     }
     float[][] rows = scratch.computeIfAbsent(source.columns(), n -> new float[ROWS_AT_ONCE][n]);
+    RowEncoder encoder = encoders.computeIfAbsent(source.columns(), RowEncoder::new);
     for (int done = 0; done < count; done += ROWS_AT_ONCE) {
       int some = Math.min(ROWS_AT_ONCE, count - done);
       source.decode(stored, first + done, some, rows);
       for (int r = 0; r < some; r++) {
-        source.format().encode(rows[r], buffer, (done + r) * rowBytes);
+        encoder.encode(rows[r], source.format(), buffer, (done + r) * rowBytes);
       }
     }
     return buffer;

@@ -1,10 +1,14 @@
 package dev.modelberth.source.internal.weights;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.modelberth.source.InvalidModelException;
 import dev.modelberth.source.ModelSnapshot;
 import dev.modelberth.source.internal.files.WorkerPool;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.FutureTask;
 
 /**
@@ -23,6 +27,7 @@ public final class TensorCache {
 
   private final ModelSnapshot snapshot;
   private final Map<Key, FutureTask<float[][]>> recent = new LinkedHashMap<>(16, 0.75f, true);
+  private final Queue<byte[]> buffers = new ConcurrentLinkedQueue<>();
   private long values;
 
   public TensorCache(ModelSnapshot snapshot) {
@@ -70,7 +75,7 @@ public final class TensorCache {
     float[][] all = transposed ? new float[tensor.columns()][rows] : new float[rows][];
     int step = Math.max(1, VALUES_PER_READ / tensor.columns());
     for (int first = 0; first < rows; first += step) {
-      float[][] some = tensor.values().read(snapshot, first, Math.min(step, rows - first));
+      float[][] some = read(tensor.values(), first, Math.min(step, rows - first));
       for (int r = 0; r < some.length; r++) {
         requireFinite(tensor, some[r]);
         if (transposed) {
@@ -83,6 +88,15 @@ public final class TensorCache {
       }
     }
     return all;
+  }
+
+  private float[][] read(TensorRows source, int first, int count) {
+    float[][] rows = new float[count][source.columns()];
+    byte[] buffer = requireNonNullElse(buffers.poll(), new byte[0]);
+    FileRange.Fetched fetched = source.range(first, count).fetch(snapshot, buffer);
+    source.decode(fetched, first, count, rows);
+    buffers.add(fetched.bytes());
+    return rows;
   }
 
   private static void requireFinite(StoredTensor tensor, float[] row) {
