@@ -97,7 +97,7 @@ def main(folders):
     passed = True
     for folder in folders:
         good, outcome = check(folder)
-        print(f"{folder.parent.name:24}{folder.name:12}{outcome}", flush=True)
+        print(f"{folder.parent.name:24}{folder.name:18}{outcome}", flush=True)
         passed &= good
     sys.exit(0 if passed else "vLLM does not agree with transformers on every artifact.")
 

@@ -11,10 +11,10 @@ import dev.modelberth.deploy.SharedBase;
 import dev.modelberth.fixtures.TinyAdapters;
 import dev.modelberth.fixtures.TinyModels;
 import dev.modelberth.fixtures.TinyWeights;
-import dev.modelberth.format.Conversation;
 import dev.modelberth.inference.Endpoint;
 import dev.modelberth.inference.InferenceClient;
 import dev.modelberth.inference.ServedModel;
+import dev.modelberth.inference.TokenChance;
 import dev.modelberth.pipeline.Run;
 import dev.modelberth.pipeline.RunResult;
 import dev.modelberth.quantize.Recipe;
@@ -35,7 +35,6 @@ import org.junit.jupiter.api.io.TempDir;
 @Tag("integration")
 @Timeout(900)
 class VllmAdaptersTest {
-  private static final Conversation HELLO = Conversation.builder().user("Hello").build();
 
   @TempDir Path folder;
 
@@ -53,14 +52,16 @@ class VllmAdaptersTest {
               .stress(check -> check.requests(2).warmUp(0))
               .build();
       String kept = attach(cluster, pipeline, 12);
-      String reply = berth.chat(kept).reply(HELLO).text();
+      List<TokenChance> answer = likeliest(berth, kept);
 
       // The fifth adapter pushes the first one's files out.
       for (int alpha = 13; alpha <= 16; alpha++) {
-        berth.submissions().teardown(attach(cluster, pipeline, alpha), "test");
+        String neighbour = attach(cluster, pipeline, alpha);
+        assertThat(likeliest(berth, neighbour)).isNotEqualTo(answer);
+        berth.submissions().teardown(neighbour, "test");
       }
       assertThat(servedBeside(berth, kept)).isEmpty();
-      assertThat(berth.chat(kept).reply(HELLO).text()).isNotEmpty().isEqualTo(reply);
+      assertThat(likeliest(berth, kept)).isEqualTo(answer);
       assertThat(servedBeside(berth, kept)).hasSize(1);
       assertThat(cluster.test.podsStarted()).isOne();
 
@@ -73,7 +74,7 @@ class VllmAdaptersTest {
       await().until(() -> cluster.test.podsStarted() == 2);
       assertThat(berth.maintain().actions(Kind.RESTARTED)).hasSize(1);
       berth.submissions().runs(kept).forEach(Run::await);
-      assertThat(berth.chat(kept).reply(HELLO).text()).isEqualTo(reply);
+      assertThat(likeliest(berth, kept)).isEqualTo(answer);
     }
   }
 
@@ -107,6 +108,13 @@ class VllmAdaptersTest {
                 it -> it.temperature(0).maxInputTokens(200).maxOutputTokens(8).stopWords(List.of()))
             .build();
     return cluster.berth.submit(submission, pipeline).await();
+  }
+
+  private static List<TokenChance> likeliest(Modelberth berth, String id) {
+    try (InferenceClient client = InferenceClient.create()) {
+      Endpoint endpoint = berth.submissions().result(id, Stages.ENDPOINT).orElseThrow();
+      return client.nextTokens(endpoint, new int[] {72, 101, 108}, 10, VllmCluster.PATIENCE);
+    }
   }
 
   /** The adapters that the server now holds. */
