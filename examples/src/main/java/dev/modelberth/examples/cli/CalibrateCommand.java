@@ -7,7 +7,6 @@ import dev.modelberth.calibration.CalibrationPlan;
 import dev.modelberth.calibration.Calibrator;
 import dev.modelberth.quantize.Quantizer;
 import dev.modelberth.score.ConversationSet;
-import dev.modelberth.source.ModelSnapshot;
 import dev.modelberth.source.ModelSource;
 import dev.modelberth.store.Artifact;
 import dev.modelberth.store.ArtifactStore;
@@ -19,8 +18,8 @@ import java.nio.file.StandardCopyOption;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 /** Makes an imatrix file, which the home keeps for the next time. */
 @Command(
@@ -28,10 +27,7 @@ import picocli.CommandLine.Parameters;
     description = "Measure a model's activations on conversations, for --calibration.",
     sortOptions = false)
 final class CalibrateCommand extends Subcommand {
-  @Parameters(
-      paramLabel = "REPO_OR_FOLDER",
-      description = "A model or an adapter: a Hub repository or a folder.")
-  private String model = "";
+  @Mixin private ModelOptions model = new ModelOptions();
 
   @Option(
       names = "--to",
@@ -62,15 +58,6 @@ final class CalibrateCommand extends Subcommand {
       description = "What each conversation is cut to. Default: 1024")
   private int maxInputTokens = 1024;
 
-  @Option(names = "--revision", paramLabel = "REV", description = "A branch, tag or commit.")
-  private @Nullable String revision;
-
-  @Option(
-      names = "--base",
-      paramLabel = "REPO_OR_FOLDER",
-      description = "An adapter's base. Default: the one that its config names.")
-  private @Nullable String base;
-
   @Option(
       names = "--threads",
       paramLabel = "N",
@@ -88,12 +75,7 @@ final class CalibrateCommand extends Subcommand {
               .progress((done, total, unit) -> bar.update("calibrate", done, total, unit))
               .build();
       store.check();
-      ModelSnapshot snapshot = source.resolve(model, revision);
-      CalibrationPlan plan =
-          calibrator.plan(
-              base == null
-                  ? source.withBase(snapshot)
-                  : source.withBase(snapshot, source.resolve(base)));
+      CalibrationPlan plan = calibrator.plan(model.resolve(source));
       plan.warnings().forEach(warning -> bar.println("note: " + warning));
       Path work = home().resolve("calibration");
       Quantizer.Result result = calibrator.run(plan, store, work);

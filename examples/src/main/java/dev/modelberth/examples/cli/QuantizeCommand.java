@@ -15,8 +15,8 @@ import java.nio.file.Path;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 /** Quantizes one model into a store, with no pipeline and no database. */
 @Command(
@@ -24,10 +24,7 @@ import picocli.CommandLine.Parameters;
     description = "Quantize a model into a folder or an S3 bucket.",
     sortOptions = false)
 final class QuantizeCommand extends Subcommand {
-  @Parameters(
-      paramLabel = "REPO_OR_FOLDER",
-      description = "A model or an adapter: a Hub repository or a folder.")
-  String model = "";
+  @Mixin private ModelOptions model = new ModelOptions();
 
   @Option(
       names = "--recipe",
@@ -43,15 +40,6 @@ final class QuantizeCommand extends Subcommand {
       paramLabel = "FOLDER_OR_S3_URL",
       description = "The store. The artifact gets a folder of its own there.")
   String to = "";
-
-  @Option(names = "--revision", paramLabel = "REV", description = "A branch, tag or commit.")
-  @Nullable String revision;
-
-  @Option(
-      names = "--base",
-      paramLabel = "REPO_OR_FOLDER",
-      description = "An adapter's base. Default: the one that its config names.")
-  @Nullable String base;
 
   @Option(
       names = "--calibration",
@@ -102,11 +90,7 @@ final class QuantizeCommand extends Subcommand {
               .progress((done, total) -> bar.update("quantize", done, total, "bytes"))
               .build();
       store.check();
-      ModelSnapshot snapshot = source.resolve(model, revision);
-      if (base != null) {
-        snapshot = source.withBase(snapshot, source.resolve(base));
-      }
-      QuantizationPlan plan = quantizer.plan(source, snapshot, recipe, gpus);
+      QuantizationPlan plan = quantizer.plan(source, model.resolve(source), recipe, gpus);
       plan.warnings().forEach(warning -> bar.println("note: " + warning));
       Quantizer.Result result = planOnly ? null : quantizer.run(plan, store);
       bar.close();

@@ -5,7 +5,6 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.modelberth.pipeline.Plan;
 import dev.modelberth.quantize.Recipe;
 import dev.modelberth.submission.Submission;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -15,7 +14,6 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 @Command(
     name = "submit",
@@ -23,19 +21,7 @@ import picocli.CommandLine.Parameters;
     abbreviateSynopsis = true,
     sortOptions = false)
 final class SubmitCommand extends RunCommand {
-  @Parameters(
-      paramLabel = "REPO_OR_FOLDER",
-      description = "A model or an adapter: a Hub repository or a folder.")
-  private String repository = "";
-
-  @Option(names = "--revision", paramLabel = "REV", description = "A branch, tag or commit.")
-  private @Nullable String revision;
-
-  @Option(
-      names = "--base",
-      paramLabel = "REPO_OR_FOLDER",
-      description = "An adapter's base. Default: the one that its config names.")
-  private @Nullable String base;
+  @Mixin private ModelOptions model = new ModelOptions();
 
   @Option(
       names = "--shared-base",
@@ -147,10 +133,9 @@ final class SubmitCommand extends RunCommand {
   }
 
   private Submission submission() {
-
-    // A folder is stored by its full path, so that it is found again from anywhere.
     Submission.Builder submission =
-        Submission.of(absolute(repository))
+        model
+            .submission()
             .developer(developer)
             .rewardModel(rewardModel)
             .generation(
@@ -161,22 +146,8 @@ final class SubmitCommand extends RunCommand {
     if (formatter != null) {
       submission.formatter(Formatters.presetOrFile(formatter));
     }
-    if (revision != null) {
-      submission.revision(revision);
-    }
-    if (base != null) {
-      submission.base(absolute(base));
-    }
     labels.forEach(submission::label);
     return submission.build();
-  }
-
-  /** A folder must still be found when the run is resumed from another. */
-  private static String absolute(String name) {
-    Path folder = Path.of(name);
-    return !name.isBlank() && Files.isDirectory(folder)
-        ? folder.toAbsolutePath().normalize().toString()
-        : name;
   }
 
   private void show(Plan plan) {
