@@ -117,7 +117,9 @@ class RealChatTest {
       Answer answer =
           chat.answer(
               ChatRequest.of(
-                  Conversation.builder().user("What is the capital of France?").build()));
+                  Conversation.builder()
+                      .user("What is the capital of France? Answer in one word.")
+                      .build()));
 
       assertThat(answer.text()).contains("Paris");
       assertThat(answer.finishReason()).isEqualTo(FinishReason.END_OF_TURN);

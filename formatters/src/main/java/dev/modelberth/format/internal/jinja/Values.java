@@ -7,7 +7,6 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
 
 /**
  * Python's rules for the values that a template has: {@link Text}, {@link Long}, {@link Double},
@@ -143,10 +142,11 @@ final class Values {
           && text.length() == other.length()
           && budget.spendOn(a).equals(b);
     } else if (a instanceof List<?> left && b instanceof List<?> right) {
-      return left.size() == right.size()
-          && (a instanceof Tuple) == (b instanceof Tuple)
-          && IntStream.range(0, left.size())
-              .allMatch(i -> equal(left.get(i), right.get(i), budget, depth + 1));
+      boolean same = left.size() == right.size() && (a instanceof Tuple) == (b instanceof Tuple);
+      for (int i = 0; same && i < left.size(); i++) {
+        same = equal(left.get(i), right.get(i), budget, depth + 1);
+      }
+      return same;
     } else if (a instanceof Map<?, ?> left && b instanceof Map<?, ?> right) {
       return left.keySet().equals(right.keySet())
           && left.entrySet().stream()
