@@ -2,12 +2,12 @@ package dev.modelberth.kubernetes;
 
 import dev.modelberth.kubernetes.internal.Checks;
 import dev.modelberth.kubernetes.internal.client.ApiClient;
+import dev.modelberth.kubernetes.internal.client.DaemonHttpClients;
 import dev.modelberth.kubernetes.internal.client.Kubeconfigs;
 import dev.modelberth.kubernetes.internal.client.ObjectNames;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientBuilder;
-import io.fabric8.kubernetes.client.okhttp.OkHttpClientFactory;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Objects;
@@ -82,7 +82,7 @@ public final class Cluster implements AutoCloseable {
     config.setMaxConcurrentRequestsPerHost(config.getMaxConcurrentRequests());
     return new KubernetesClientBuilder()
         .withConfig(config)
-        .withHttpClientFactory(new OkHttpClientFactory())
+        .withHttpClientFactory(new DaemonHttpClients())
         .build();
   }
 

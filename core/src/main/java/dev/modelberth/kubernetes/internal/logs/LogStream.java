@@ -1,5 +1,7 @@
 package dev.modelberth.kubernetes.internal.logs;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import dev.modelberth.kubernetes.internal.client.ApiClient;
 import io.fabric8.kubernetes.client.http.AsyncBody;
 import io.fabric8.kubernetes.client.http.HttpClient;
@@ -14,12 +16,17 @@ import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One request for a log. It needs no thread of ours, and asks for more bytes only when the last
  * have been taken. fabric8's {@code watchLog} won't do: it passes an error's body on as log text.
+ *
+ * <p>A body is never cancelled while bytes are asked for. With OkHttp, that reads it on a second
+ * thread, which corrupts its buffer and can spin for ever. So a closed stream ends with its next
+ * bytes, or with its lifetime.
  */
 final class LogStream implements AutoCloseable {
   enum State {
@@ -28,13 +35,21 @@ final class LogStream implements AutoCloseable {
     FAILED
   }
 
+  private enum Demand {
+    IDLE,
+    READING,
+    CLOSED
+  }
+
+  private static final long LIFETIME_SECONDS = 40;
+
   private final boolean follow;
   private final Runnable onNews;
   private final Queue<byte[]> chunks = new ConcurrentLinkedQueue<>();
+  private final AtomicReference<Demand> demand = new AtomicReference<>(Demand.IDLE);
   private final CompletableFuture<HttpResponse<AsyncBody>> response;
   private volatile @Nullable AsyncBody body;
   private volatile State state = State.OPEN;
-  private volatile boolean closed;
   private long lastNews = System.nanoTime();
 
   LogStream(
@@ -51,8 +66,13 @@ final class LogStream implements AutoCloseable {
             + "?timestamps=true&container=%s&follow=%s".formatted(container, follow)
             + since.map(time -> "&sinceTime=" + time).orElse("");
     HttpClient http = api.client().getHttpClient();
-    HttpRequest request = http.newHttpRequestBuilder().uri(url).forStreaming().build();
-    response = http.consumeBytes(request, (buffers, unused) -> received(buffers));
+    HttpRequest request =
+        http.newHttpRequestBuilder()
+            .uri(url)
+            .forStreaming()
+            .timeout(LIFETIME_SECONDS, SECONDS)
+            .build();
+    response = http.consumeBytes(request, this::received);
     var unused = response.whenComplete((answer, failure) -> answered(answer));
   }
 
@@ -77,18 +97,21 @@ final class LogStream implements AutoCloseable {
     AsyncBody open = body;
     if (any && open != null) {
       lastNews = System.nanoTime();
-      open.consume();
+      read(open);
     }
     return before;
   }
 
   @Override
   public void close() {
-    closed = true;
     response.cancel(true);
+    Demand before = demand.getAndSet(Demand.CLOSED);
     AsyncBody open = body;
-    if (open != null) {
+    if (open != null && before == Demand.IDLE) {
       open.cancel();
+    } else if (open != null && state == State.OPEN) {
+      // Only OkHttp ends a read by itself, at the request's timeout.
+      CompletableFuture.delayedExecutor(2 * LIFETIME_SECONDS, SECONDS).execute(open::cancel);
     }
   }
 
@@ -99,17 +122,28 @@ final class LogStream implements AutoCloseable {
     }
     AsyncBody opened = answer.body();
     body = opened;
-    if (closed || !answer.isSuccessful()) {
+    if (demand.get() == Demand.CLOSED || !answer.isSuccessful()) {
       opened.cancel();
       end(State.FAILED);
       return;
     }
     var unused =
         opened.done().whenComplete((none, e) -> end(e == null ? State.ENDED : State.FAILED));
-    opened.consume();
+    read(opened);
   }
 
-  private void received(List<ByteBuffer> buffers) {
+  private void read(AsyncBody open) {
+    if (demand.compareAndSet(Demand.IDLE, Demand.READING)) {
+      open.consume();
+    }
+  }
+
+  private void received(List<ByteBuffer> buffers, AsyncBody from) {
+    demand.compareAndSet(Demand.READING, Demand.IDLE);
+    if (demand.get() == Demand.CLOSED) {
+      from.cancel();
+      return;
+    }
     for (ByteBuffer buffer : buffers) {
       byte[] chunk = new byte[buffer.remaining()];
       buffer.get(chunk);
