@@ -18,13 +18,13 @@ final class LowRankProduct {
     int columns = right[0].length;
     for (int from = 0; from < columns; from += STRIP) {
       int to = Math.min(columns, from + STRIP);
-      for (int k = 0; k < rank; k += 3) {
+      for (int k = 0; k < rank; k += 2) {
         int r = 0;
-        for (; r + 2 <= count && k + 3 <= rank; r += 2) {
-          addThreeToTwo(rows[r], rows[r + 1], left, first + r, scale, right, k, from, to);
+        for (; r + 2 <= count && k + 2 <= rank; r += 2) {
+          addTwoToTwo(rows[r], rows[r + 1], left, first + r, scale, right, k, from, to);
         }
         for (; r < count; r++) {
-          for (int term = k; term < Math.min(rank, k + 3); term++) {
+          for (int term = k; term < Math.min(rank, k + 2); term++) {
             addOne(rows[r], scale * left[term][first + r], right[term], from, to);
           }
         }
@@ -32,8 +32,10 @@ final class LowRankProduct {
     }
   }
 
-  /** The largest body that Java 17's C2 vectorises. With a fourth term it is three times slower. */
-  private static void addThreeToTwo(
+  /**
+   * With a third term, Java 17's C2 stops vectorising this once it is inlined: six times slower.
+   */
+  private static void addTwoToTwo(
       float[] x,
       float[] y,
       float[][] left,
@@ -45,19 +47,15 @@ final class LowRankProduct {
       int to) {
     float[] a = right[k];
     float[] b = right[k + 1];
-    float[] c = right[k + 2];
     float xa = scale * left[k][row];
     float xb = scale * left[k + 1][row];
-    float xc = scale * left[k + 2][row];
     float ya = scale * left[k][row + 1];
     float yb = scale * left[k + 1][row + 1];
-    float yc = scale * left[k + 2][row + 1];
     for (int j = from; j < to; j++) {
       float aj = a[j];
       float bj = b[j];
-      float cj = c[j];
-      float xj = Math.fma(xc, cj, Math.fma(xb, bj, Math.fma(xa, aj, x[j])));
-      float yj = Math.fma(yc, cj, Math.fma(yb, bj, Math.fma(ya, aj, y[j])));
+      float xj = Math.fma(xb, bj, Math.fma(xa, aj, x[j]));
+      float yj = Math.fma(yb, bj, Math.fma(ya, aj, y[j]));
       x[j] = xj;
       y[j] = yj;
     }
