@@ -68,7 +68,7 @@ def check_adapter(name, base, grown, options):
         if weight.requires_grad:
             weight.add_(0.04 * torch.randn_like(weight))
     model.save_pretrained(work / name / "adapter", safe_serialization=name != "pickled")
-    ours = logits.distance(model.get_base_model(), logits.load(convert(work / name / "adapter", "as-is")))
+    ours, _ = logits.distance(model.get_base_model(), logits.load(convert(work / name / "adapter", "as-is")))
     with model.disable_adapter():
         ids = torch.tensor([logits.random_ids(64, 0)])
         without = model(input_ids=ids).logits

@@ -32,6 +32,8 @@ PROJECTIONS = ("_proj", "_proj.weight", "_with_mqa.weight")
 SLACK = 1.5
 # What rounding a merged adapter to BF16 may cost.
 MERGE_LIMIT = 1e-3
+# The share of a router's choices that any rounding may change.
+TIPS = 0.02
 
 
 def random_ids(count, seed):
@@ -123,16 +125,38 @@ def is_classifier(model):
     return "Classification" in type(model).__name__
 
 
+@contextlib.contextmanager
+def before_experts(model, hook):
+    """Calls hook(states, experts, weights) before each mixture of experts, which gets what it returns."""
+    with contextlib.ExitStack() as hooks:
+        for name, module in model.named_modules():
+            if name.endswith(".experts"):
+                hooks.enter_context(module.register_forward_pre_hook(lambda _, inputs: hook(*inputs)))
+        yield
+
+
 def distance(model, other):
-    """Mean KL divergence over 1,024 tokens, or for a classifier the mean squared error of 128 scores."""
+    """Mean KL divergence over 1,024 tokens, or for a classifier the mean squared error of 128 scores.
+
+    One token whose router tips over, by chance, outweighs all others. So it is sent to the experts
+    that it had in the model, and the share of such choices is the second result.
+    """
     batch = torch.tensor([random_ids(8, seed) for seed in range(128)])
     if is_classifier(model):
-        return (model(batch).logits - other(batch).logits).square().mean().item()
-    expected, actual = (it(batch.reshape(16, 64)).logits.log_softmax(-1) for it in (model, other))
-    divergences = (expected.exp() * (expected - actual)).sum(-1).flatten()
-    # A router that tips over outweighs all other tokens. A wrong expert would show in far more of them.
-    has_router = any("experts" in name for name, _ in model.named_parameters())
-    return divergences.sort().values[: 1000 if has_router else None].mean().item()
+        return (model(batch).logits - other(batch).logits).square().mean().item(), 0
+    routes, tips = [], []
+
+    def steer(states, experts, weights):
+        its_experts, its_weights = routes.pop(0)
+        tipped = (experts.sort().values != its_experts.sort().values).any(-1, keepdim=True)
+        tips.append(tipped.float().mean().item())
+        return states, its_experts.where(tipped, experts), its_weights.where(tipped, weights)
+
+    with before_experts(model, lambda _, *route: routes.append(route)):
+        expected = model(batch.reshape(16, 64)).logits.log_softmax(-1)
+    with before_experts(other, steer):
+        actual = other(batch.reshape(16, 64)).logits.log_softmax(-1)
+    return (expected.exp() * (expected - actual)).sum(-1).mean().item(), max(tips, default=0)
 
 
 def likeliest(model, prompt):
@@ -160,15 +184,16 @@ def check(folder, source):
     unquantized = load(folder / "merged") if (folder / "merged").exists() else source
     for recipe in RECIPES:
         with contextlib.redirect_stderr(io.StringIO()):  # compressed-tensors' progress bars
-            ours = distance(source, load(folder / recipe))
-        plain = distance(source, rounded(unquantized, recipe))
-        good = 0 < ours <= SLACK * plain
+            ours, our_tips = distance(source, load(folder / recipe))
+        plain, plain_tips = distance(source, rounded(unquantized, recipe))
+        good = 0 < ours <= SLACK * plain and our_tips <= SLACK * plain_tips + TIPS
         cells.append(f"{ours:.5f} / {plain:.5f} {'ok' if good else 'FAILED'}".ljust(24))
         passed &= good
     if unquantized is not source:
-        merge = distance(source, unquantized)
-        cells.append(f"merged {merge:.6f} {'ok' if merge < MERGE_LIMIT else 'FAILED'}")
-        passed &= merge < MERGE_LIMIT
+        merge, tips = distance(source, unquantized)
+        good = merge < MERGE_LIMIT and tips <= TIPS
+        cells.append(f"merged {merge:.6f} {'ok' if good else 'FAILED'}")
+        passed &= good
     print(folder.name.ljust(26), *cells, flush=True)
     return passed
 
