@@ -16,6 +16,7 @@ import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -110,8 +111,10 @@ final class LogStream implements AutoCloseable {
     if (open != null && before == Demand.IDLE) {
       open.cancel();
     } else if (open != null && state == State.OPEN) {
-      // Only OkHttp ends a read by itself, at the request's timeout.
-      CompletableFuture.delayedExecutor(2 * LIFETIME_SECONDS, SECONDS).execute(open::cancel);
+      // Only OkHttp ends a read by itself, at the request's timeout. A client that has been closed
+      // by then refuses the call, which does no harm.
+      Executor later = CompletableFuture.delayedExecutor(2 * LIFETIME_SECONDS, SECONDS);
+      var unused = CompletableFuture.runAsync(open::cancel, later);
     }
   }
 
