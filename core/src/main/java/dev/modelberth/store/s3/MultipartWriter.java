@@ -1,5 +1,7 @@
 package dev.modelberth.store.s3;
 
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
 import dev.modelberth.internal.Digests;
 import dev.modelberth.store.ObjectWriter;
 import dev.modelberth.store.StoreException;
@@ -7,6 +9,7 @@ import dev.modelberth.store.s3.Multiparts.Upload;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -14,6 +17,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeoutException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import software.amazon.awssdk.services.s3.model.CompletedPart;
@@ -23,6 +27,7 @@ import software.amazon.awssdk.services.s3.model.Part;
 final class MultipartWriter implements ObjectWriter {
   private static final Logger log = LoggerFactory.getLogger(MultipartWriter.class);
   private static final byte[] NO_BUFFER = new byte[0];
+  private static final Duration LANDING = Duration.ofSeconds(5);
 
   private final Bucket bucket;
   private final Multiparts multiparts;
@@ -112,9 +117,31 @@ final class MultipartWriter implements ObjectWriter {
   public void close() {
     if (!ended) {
       ended = true;
-      sending.forEach(part -> part.cancel(true));
-      tidy(() -> new Multiparts(bucket.withoutPatience()).abandon(upload));
+      tidy(() -> new Multiparts(bucket.withoutPatience()).abandon(upload, letPartsLand()));
     }
+  }
+
+  /**
+   * Waits briefly for the parts on their way, since one that lands after the abort stays stored.
+   * False if some may still land.
+   */
+  private boolean letPartsLand() {
+    long deadline = System.nanoTime() + LANDING.toNanos();
+    boolean landed = true;
+    for (Future<?> part : sending) {
+      try {
+        part.get(deadline - System.nanoTime(), NANOSECONDS);
+      } catch (ExecutionException e) {
+        log.debug("A part of the abandoned {} failed", url(), e);
+      } catch (TimeoutException | InterruptedException e) {
+        if (e instanceof InterruptedException) {
+          Thread.currentThread().interrupt();
+        }
+        part.cancel(true);
+        landed = false;
+      }
+    }
+    return landed;
   }
 
   private void sendPart() {

@@ -112,9 +112,10 @@ final class Multiparts {
     bucket.delete(MARKERS + key);
   }
 
-  void abandon(Upload upload) {
+  /** Unless its parts have all landed, the marker stays, so that a sweep finds a late one. */
+  void abandon(Upload upload, boolean partsLanded) {
     abort(upload.key(), upload.id());
-    if (uploads(upload.key()).isEmpty()) {
+    if (partsLanded && uploads(upload.key()).isEmpty()) {
       bucket.delete(MARKERS + upload.key());
     }
   }

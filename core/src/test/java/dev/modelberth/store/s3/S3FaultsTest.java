@@ -37,6 +37,7 @@ import java.io.InputStream;
 import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -210,6 +211,20 @@ class S3FaultsTest {
 
     assertThat(requests("POST", ".*\\?uploads.*")).isEmpty();
     assertStored();
+  }
+
+  @Test
+  void abortsOnlyAfterThePartOnItsWayHasLanded() {
+    once(put(urlMatching(PART + "1.*")), passOn().withFixedDelay(500));
+
+    try (ArtifactWriter writer =
+        Artifacts.in(store).upload("model").create("model.gguf", WEIGHTS.length)) {
+      writer.write(WEIGHTS, 0, WEIGHTS.length - 1);
+    }
+
+    Instant sent = requests("PUT", PART + "1.*").get(0).getLoggedDate().toInstant();
+    assertThat(requests("DELETE", UPLOAD).get(0).getLoggedDate().toInstant())
+        .isAfterOrEqualTo(sent.plusMillis(500));
   }
 
   @Test
