@@ -34,8 +34,10 @@ NO_KERNEL = re.compile(r"(?m)^\w+Error: (Failed to find a kernel|No \w+ MoE back
 def compute(folder, expected):
     adapter = LoRARequest("adapter", 1, str(folder)) if folder.name == "unmerged" else None
     model = folder.with_name("base") if adapter else folder
+    # As a compiled engine does. The CPU's own kernel is wrong for latent attention without YaRN.
+    rope_in_torch = {"custom_ops": ["-rotary_embedding"]}
     engine = LLM(str(model), enable_lora=bool(adapter), max_logprobs=-1, max_model_len=128, max_num_batched_tokens=512, max_num_seqs=16, enforce_eager=True,
-                 kv_cache_memory_bytes=64 << 20, distributed_executor_backend="uni")
+                 kv_cache_memory_bytes=64 << 20, compilation_config=rope_in_torch, distributed_executor_backend="uni")
     prompts = [{"prompt_token_ids": ids} for ids in expected["prompts"]]
     if expected["classifier"]:
         results = engine.classify(prompts, pooling_params=PoolingParams(use_activation=False), use_tqdm=False)
@@ -84,9 +86,15 @@ def check(folder):
     good = share <= TOLERANCE.get(folder.name, USUAL_TOLERANCE)
     figures = f"mean {differences.mean():.4f} ({share:.1%} of the spread), most {differences.max():.4f}"
     unquantized = folder.with_name("as-is.expected")
-    if folder.name.startswith("w4a16") and unquantized.exists():
+    source = numpy.array(json.loads(unquantized.read_text())["values"]) if unquantized.exists() else None
+    if folder.name == "fp8" and source is not None:
+        # Two roundings of the activations are at most about 1.4 times as far apart as one is from the source.
+        rounding = numpy.abs(source - expected["values"]).mean()
+        good = differences.mean() <= 1.5 * rounding
+        figures += f"; transformers' is {rounding:.4f} from the source"
+    if folder.name.startswith("w4a16") and source is not None:
         # The control: the check must be fine enough to tell the artifact from its source.
-        from_source = numpy.abs(numpy.array(actual) - json.loads(unquantized.read_text())["values"]).mean()
+        from_source = numpy.abs(source - actual).mean()
         good &= differences.mean() < from_source / 2
         figures += f"; {from_source:.4f} from the source"
     return good, f"{'ok' if good else 'FAILED'}: {figures}"
@@ -97,7 +105,7 @@ def main(folders):
     passed = True
     for folder in folders:
         good, outcome = check(folder)
-        print(f"{folder.parent.name:24}{folder.name:18}{outcome}", flush=True)
+        print(f"{folder.parent.name:26}{folder.name:18}{outcome}", flush=True)
         passed &= good
     sys.exit(0 if passed else "vLLM does not agree with transformers on every artifact.")
 

@@ -51,6 +51,21 @@ class AsIsTest {
   }
 
   @Test
+  void givesMixtralsFusedExpertsTheNamesThatVllmLoads() {
+    Path published = TinyModels.of(Family.MIXTRAL).write(temp.resolve("published"));
+    Path fused =
+        TinyModels.of(Family.MIXTRAL).transformers5().fusedExperts().write(temp.resolve("fused"));
+
+    Quantized copy = Quantized.of(published, Recipe.asIs());
+    Quantized renamed = Quantized.of(fused, Recipe.asIs());
+
+    assertThat(renamed.tensors().keySet())
+        .contains("model.layers.0.block_sparse_moe.experts.0.w1.weight")
+        .isEqualTo(copy.tensors().keySet())
+        .allSatisfy(name -> assertThat(renamed.tensor(name)).isEqualTo(copy.tensor(name)));
+  }
+
+  @Test
   void refusesGroupsThatTheGpuCountWouldCut() {
     Path model = w4a16();
 

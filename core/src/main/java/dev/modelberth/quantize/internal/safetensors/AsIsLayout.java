@@ -20,6 +20,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 
 /** Lays out a copy of a model, after checking what its config says against the GPU count. */
 public final class AsIsLayout {
@@ -31,7 +32,9 @@ public final class AsIsLayout {
     StoredModel stored = StoredModel.of(snapshot);
     if (ModelFiles.adapterWeights(snapshot).isPresent()
         || ModelFiles.weights(snapshot).stream().anyMatch(ModelFiles::isPickle)) {
-      return rewritten(Checkpoint.of(snapshot, stored));
+      return rewritten(Checkpoint.of(snapshot, stored), Set.of());
+    } else if (stored.isMisnamedForVllm() && stored.isUnquantized()) {
+      return rewritten(Checkpoint.of(snapshot, stored), Set.of("tensor names"));
     }
     ModelConfig config = stored.config();
     List<String> warnings = new ArrayList<>(stored.notes());
@@ -89,8 +92,10 @@ public final class AsIsLayout {
     return json;
   }
 
-  /** An adapter or a pickle can't be served as it is, and becomes unquantized safetensors. */
-  private static ArtifactLayout rewritten(Checkpoint checkpoint) {
+  /** What can't be served as it is becomes unquantized safetensors. */
+  private static ArtifactLayout rewritten(Checkpoint checkpoint, Set<String> ownCorrections) {
+    Set<String> corrections = new TreeSet<>(checkpoint.corrections());
+    corrections.addAll(ownCorrections);
     List<Part.Encoded> parts =
         checkpoint.tensors().stream()
             .sorted(ArtifactLayout.SOURCE_ORDER)
@@ -107,7 +112,7 @@ public final class AsIsLayout {
         files,
         List.of(),
         List.of(),
-        checkpoint.corrections(),
+        corrections,
         checkpoint.notes());
   }
 

@@ -174,6 +174,12 @@ public final class StoredModel {
     return config.tiesEmbeddings() && !tied;
   }
 
+  /** Whether some tensor is stored under a name that only transformers knows. */
+  public boolean isMisnamedForVllm() {
+    return family != null
+        && !tensors.values().stream().map(StoredTensor::name).allMatch(family::vllmKnows);
+  }
+
   /** Whether there are only floats, whatever the config says of quantization. */
   public boolean isUnquantized() {
     return tensors.entrySet().stream()

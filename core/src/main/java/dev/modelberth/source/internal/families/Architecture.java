@@ -32,6 +32,11 @@ public interface Architecture {
     return stored;
   }
 
+  /** Whether vLLM finds a tensor that is stored under this name. */
+  default boolean vllmKnows(String stored) {
+    return true;
+  }
+
   /** The part that a tensor belongs to, if that part is left out on purpose. */
   default Optional<String> leavesOut(String name, ModelConfig config) {
     return Optional.empty();

@@ -34,6 +34,11 @@ final class Mixtral implements Architecture {
   }
 
   @Override
+  public boolean vllmKnows(String stored) {
+    return canonicalName(stored).equals(stored);
+  }
+
+  @Override
   public void describe(ModelConfig config, Layout layout) {
     new Decoder(config)
         .expertsIn(layer -> true)
