@@ -13,7 +13,9 @@ import dev.modelberth.source.ModelSource;
 import dev.modelberth.store.Artifact;
 import dev.modelberth.store.ArtifactStore;
 import dev.modelberth.store.Artifacts;
+import dev.modelberth.store.ObjectWriter;
 import dev.modelberth.store.StoreException;
+import dev.modelberth.store.WatchedStore;
 import dev.modelberth.store.s3.S3Store;
 import java.io.IOException;
 import java.lang.reflect.Proxy;
@@ -79,8 +81,7 @@ class StreamingTest {
     assertThat(listeners).containsExactly(Thread.currentThread());
   }
 
-  @Test
-  void aBadWeightInOneLaneEndsAllAndLeavesNothing() throws IOException {
+  private QuantizationPlan planWithABadWeight() {
     Path model =
         write(
             TinyModels.of(Family.QWEN3_MOE)
@@ -88,7 +89,35 @@ class StreamingTest {
                     all ->
                         all.get("model.layers.1.mlp.experts.5.up_proj.weight").values()[9] =
                             Float.NaN));
-    QuantizationPlan plan = Quantized.plan(model, Recipe.q8().shardSize(500_000), 1);
+    return Quantized.plan(model, Recipe.q8().shardSize(500_000), 1);
+  }
+
+  @Test
+  void aFileThatLandsAsItsLaneIsEndedIsDiscardedToo() throws IOException {
+    QuantizationPlan plan = planWithABadWeight();
+    ArtifactStore late =
+        new WatchedStore(store()) {
+          @Override
+          public ObjectWriter create(String key, long size) {
+            if (!key.endsWith(".gguf") || !key.contains("model-00001-")) {
+              return super.create(key, size);
+            }
+            assertThatThrownBy(() -> new CountDownLatch(1).await(20, TimeUnit.SECONDS))
+                .isInstanceOf(InterruptedException.class);
+            createIfAbsent(key, new byte[1]);
+            throw new StoreException("Interrupted after the file was stored.");
+          }
+        };
+
+    assertThatThrownBy(() -> Quantizer.builder().threads(8).build().run(plan, late))
+        .isInstanceOf(InvalidModelException.class);
+
+    assertThat(files()).isEmpty();
+  }
+
+  @Test
+  void aBadWeightInOneLaneEndsAllAndLeavesNothing() throws IOException {
+    QuantizationPlan plan = planWithABadWeight();
 
     assertThatThrownBy(() -> Quantizer.builder().threads(8).build().run(plan, store()))
         .isInstanceOf(InvalidModelException.class);

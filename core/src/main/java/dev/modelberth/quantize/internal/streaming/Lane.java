@@ -6,6 +6,7 @@ import dev.modelberth.source.InvalidModelException;
 import dev.modelberth.source.ModelSnapshot;
 import dev.modelberth.store.ArtifactUpload;
 import dev.modelberth.store.ArtifactWriter;
+import dev.modelberth.store.StoreFullException;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Optional;
@@ -60,9 +61,16 @@ final class Lane {
     return Optional.ofNullable(discardedFor);
   }
 
+  /** For when all lanes have ended: another may have stored a file since this one discarded. */
+  void repeatDiscard() {
+    discardedFor().ifPresent(this::discardIfHopeless);
+  }
+
   /** Done while the writer is open, so that it keeps nothing either. */
   private void discardIfHopeless(RuntimeException failure) {
-    if (failure instanceof InvalidModelException || hashes.foundMismatch()) {
+    if (failure instanceof InvalidModelException
+        || failure instanceof StoreFullException
+        || hashes.foundMismatch()) {
       discardedFor = failure;
       try {
         upload.discard();

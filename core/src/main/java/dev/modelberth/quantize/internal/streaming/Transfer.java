@@ -163,6 +163,7 @@ public final class Transfer {
     } catch (InterruptedException e) {
       throw cancelled();
     } catch (RuntimeException first) {
+      lanes.forEach(Lane::repeatDiscard);
       throw lanes.stream().flatMap(lane -> lane.discardedFor().stream()).findFirst().orElse(first);
     }
   }
